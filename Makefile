@@ -13,8 +13,15 @@ SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=address,undefined,float-cast-overflow
 # Loops over empty arrays add 0 to NULL, which gcc and C2y allow and clang's check of pointers does not.
 FUZZ_CFLAGS := $(SANITIZE_CFLAGS) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
+# Inlining across the files that every job passes through saves a tenth of a run. Their objects also
+# hold plain code, which is quick to link, for the tests and the libraries. Given CFLAGS turn it off.
+HOT := core/% sim/% workloads/agenda.c workloads/intake.c workloads/workload.c workloads/formats/swf.c \
+	input/names.c input/source.c input/journal/journal.c results/db/jobs.c
+INLINING := -O3 -flto=auto -ffat-lto-objects
+INLINING := $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void) { return 0; }' | \
+	$(CC) -Werror $(INLINING) -x c -o /dev/null - 2> /dev/null && echo $(INLINING)))
 COMPILE := $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LINK := $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LINK := $(CC) $(CFLAGS) $(if $(INLINING),-fno-lto) -Wl,--as-needed $(LDFLAGS)
 LIBS := -lsqlite3 -lgsl -lgslcblas -lcsv -lyaml -ljansson -lzstd -lz -lm -ldl $(LDLIBS)
 
 files = $(sort $(shell find $(1) -name '$(2)'))
@@ -57,6 +64,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	$(call step,CC,$<)
 	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(call objects,$(filter $(HOT),$(SOURCES))): private COMPILE += $(INLINING)
+
 $(BUILD)/librailsim-core.a: $(call objects,$(filter core/%,$(SOURCES)))
 $(BUILD)/librailsim-program.a: $(call objects,$(filter-out core/% tests/% $(COMMAND),$(SOURCES)))
 $(BUILD)/libtest-support.a: $(call objects,$(filter tests/support/%,$(SOURCES)))
@@ -66,7 +75,7 @@ $(LIBRARIES) $(BUILD)/libtest-support.a: $(BUILD)/sources
 
 $(BUILD)/railsim: $(call objects,$(COMMAND)) $(LIBRARIES)
 	$(call step,LINK)
-	$(Q)$(LINK) -o $@ $^ $(LIBS)
+	$(Q)$(filter-out -fno-lto,$(LINK)) $(INLINING) -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libtest-support.a $(LIBRARIES)
 	$(call step,LINK)
@@ -114,7 +123,7 @@ $(BUILD)/obj/core/%.o: private COMPILE += -fPIC -fno-semantic-interposition
 $(BUILD)/lib/librailsim-core.a: $(BUILD)/librailsim-core.a
 	$(call step,AR)
 	$(Q)$(LD) -r -o $(@D)/railsim-core.o --whole-archive $<
-	$(Q)$(OBJCOPY) --wildcard --keep-global-symbol='rs_*' $(@D)/railsim-core.o
+	$(Q)$(OBJCOPY) --remove-section='.gnu.*lto_*' --wildcard --keep-global-symbol='rs_*' $(@D)/railsim-core.o
 	$(Q)rm -f $@ && $(AR) rcs $@ $(@D)/railsim-core.o
 
 $(BUILD)/lib/$(SONAME): $(BUILD)/librailsim-core.a core/install/exports.map
@@ -158,6 +167,7 @@ deb: $(INSTALLABLE) ## Make a Debian package in build/; needs dpkg-dev
 	$(call install_files,$(BUILD)/deb,/usr,/usr/lib)
 	$(Q)sh tools/install/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
 
+$(BUILD)/tests/core/test_purity: | $(BUILD)/lib/librailsim-core.a
 $(BUILD)/tests/cli/test_install $(BUILD)/tests/cli/test_plugins: | $(BUILD)/staged
 $(BUILD)/staged: $(INSTALLABLE) $(wildcard core/install/* tools/install/*) $(EXAMPLES)
 	$(Q)rm -rf $@

@@ -260,14 +260,19 @@ static enum rs_status (*const HANDLERS[])(struct rs_core *, const struct rs_even
 
 enum rs_status rs_apply(struct rs_core *core, int64_t now_us, const struct rs_event *event)
 {
-    struct rs_event ours;
+    struct rs_event resized;
     int64_t before_us = core->now_us;
 
-    if (!sized_copy(&ours, sizeof ours, event, event->size) || now_us < before_us ||
-        now_us > RS_TIME_MAX_US || (size_t)ours.kind >= LENGTH_OF(HANDLERS) || !HANDLERS[ours.kind])
+    if (event->size != sizeof *event) {
+        if (!sized_copy(&resized, sizeof resized, event, event->size))
+            return RS_INVALID;
+        event = &resized;
+    }
+    if (now_us < before_us || now_us > RS_TIME_MAX_US ||
+        (size_t)event->kind >= LENGTH_OF(HANDLERS) || !HANDLERS[event->kind])
         return RS_INVALID;
     core->now_us = now_us;
-    enum rs_status status = HANDLERS[ours.kind](core, &ours);
+    enum rs_status status = HANDLERS[event->kind](core, event);
     if (status != RS_OK)
         core->now_us = before_us;
     return status;

@@ -6,6 +6,7 @@
 #include "core/decisions.h"
 #include "core/gates.h"
 #include "core/mix.h"
+#include "core/placement/flat.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -113,6 +114,15 @@ bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 
 bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
+    const struct shape *shape = &core->jobs[slot].line->shape;
+
+    if (!excluded && flat_applies(core->placement_rule, &core->live, shape)) {
+        if (shape->exclusive_nodes > core->live.empty_count)
+            return false;
+        core->stats.placements_tried++;
+        flat_place(&core->live, shape, &core->proposal);
+        return true;
+    }
     if (!job_gather(core, slot, excluded))
         return false;
     job_pick_nodes(core, slot);

@@ -137,6 +137,7 @@ struct rs_core {
     struct backfill_candidate *candidates; /* room for one a line */
     size_t line_count, active_count, line_capacity, active_capacity, candidate_capacity;
     struct map line_by_hash;
+    uint32_t known_head; /* NO_JOB unless it surely is queue_head's answer */
 
     struct pending_decision *decisions;
     size_t decision_count, decisions_taken, decision_capacity;

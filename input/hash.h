@@ -5,19 +5,12 @@
 #include <stddef.h>
 
 #include "core/mix.h"
+#include "input/word.h"
 
 /* A running hash, which does not depend on how the bytes were cut into pieces. Starts zeroed. */
 struct hasher {
     uint64_t hash, partial_word, bytes;
 };
-
-/* Compilers make this one load. */
-static inline uint64_t little_endian_word(const unsigned char *at)
-{
-    return (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 24 |
-           (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 |
-           (uint64_t)at[7] << 56;
-}
 
 /* One multiplication, since every word of a trace waits for the last. The result is mixed fully. */
 static inline uint64_t fold_word(uint64_t hash, uint64_t word)
@@ -33,7 +26,7 @@ static inline void hasher_add(struct hasher *hasher, const void *bytes, size_t l
 
     while (at < end) {
         for (; state.bytes % 8 == 0 && end - at >= 8; at += 8, state.bytes += 8)
-            state.hash = fold_word(state.hash, little_endian_word(at));
+            state.hash = fold_word(state.hash, word_at(at));
         if (at == end)
             break;
         state.partial_word |= (uint64_t)*at++ << (state.bytes++ % 8 * 8);

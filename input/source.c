@@ -188,7 +188,8 @@ static bool make_utf8(struct source *source, struct error *error)
     if (memchr(line->text, '\0', line->length))
         return error_at(error, source->name, line->number,
                         "a zero byte: this is not text; unpack it, or save it as UTF-8");
-    if (!ARRAY_RESERVE(source->recoded, source->recoded_capacity, GROWTH_MAX * line->length + 1))
+    if (!ARRAY_RESERVE(source->recoded, source->recoded_capacity,
+                       GROWTH_MAX * line->length + WORD_BYTES))
         return error_no_memory(error);
     /* To UTF-16, because a conversion from UTF-8 to itself lets some invalid sequences through. */
     if (!open_converter(&source->utf8, "UTF-16LE", "UTF-8", error))

@@ -16,7 +16,7 @@ static bool blame_plugin(const struct world *world)
                            world->error);
 }
 
-static bool check(struct world *world, enum rs_status status)
+bool allocator_check(struct world *world, enum rs_status status)
 {
     if (status == RS_OK)
         return true;
@@ -53,24 +53,14 @@ bool allocator_open(struct world *world)
         world->cluster, config, world->workload->origin_unix_us, &world->logged);
 
     world->core = world->logged.core;
-    return check(world, status) && rules_are_sound(options, world->core, NULL, world->error);
+    return allocator_check(world, status) &&
+           rules_are_sound(options, world->core, NULL, world->error);
 }
 
 void allocator_close(struct world *world)
 {
     logged_destroy(&world->logged);
     agenda_clear(&world->releases);
-}
-
-bool allocator_submit(struct world *world, uint32_t job, const struct rs_request *request)
-{
-    return allocator_tell(world,
-                          (struct rs_event){.kind = RS_SUBMIT, .job = job, .request = request});
-}
-
-bool allocator_tell(struct world *world, struct rs_event event)
-{
-    return check(world, logged_apply(&world->logged, world->now_us, event));
 }
 
 /* The core may have forgotten it already, with a rejection that is yet to be taken. */
@@ -83,7 +73,7 @@ bool allocator_withdraw(struct world *world, uint32_t job)
 
     enum rs_status status = logged_apply(&world->logged, world->now_us, cancel);
 
-    return status == RS_UNKNOWN || check(world, status);
+    return status == RS_UNKNOWN || allocator_check(world, status);
 }
 
 static bool report_end(struct world *world, uint32_t job, uint32_t attempt)
@@ -127,7 +117,7 @@ bool allocator_decide(struct world *world)
 
     if (weight)
         latency_add_sample(&world->record->latency, latency_clock_ns() - began_ns, weight);
-    return check(world, status);
+    return allocator_check(world, status);
 }
 
 static uint64_t digest_with(uint64_t digest, int64_t now_us, const struct rs_decision *decision)

@@ -8,8 +8,22 @@
 bool allocator_open(struct world *world);
 void allocator_close(struct world *world);
 
-bool allocator_submit(struct world *world, uint32_t job, const struct rs_request *request);
-bool allocator_tell(struct world *world, struct rs_event event);
+bool allocator_check(struct world *world, enum rs_status status);
+
+static inline bool allocator_tell(struct world *world, struct rs_event event)
+{
+    enum rs_status status = logged_apply(&world->logged, world->now_us, event);
+
+    return status == RS_OK || allocator_check(world, status);
+}
+
+static inline bool allocator_submit(struct world *world, uint32_t job,
+                                    const struct rs_request *request)
+{
+    return allocator_tell(world,
+                          (struct rs_event){.kind = RS_SUBMIT, .job = job, .request = request});
+}
+
 /* The job has ended while it did not run. */
 bool allocator_withdraw(struct world *world, uint32_t job);
 

@@ -11,6 +11,7 @@
 #include "core/array.h"
 #include "input/spelling.h"
 #include "tools/cli.h"
+#include "tools/heap.h"
 #include "tools/help.h"
 #include "tools/version.h"
 
@@ -126,6 +127,7 @@ int main(int argc, char **argv)
 {
     struct error error = {0};
 
+    heap_use_huge_pages();
     occupy_closed_streams();
     gsl_set_error_handler(refuse_numerical_error);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write like any other */

@@ -4,7 +4,8 @@
 
 static bool comes_before(struct agenda_entry a, struct agenda_entry b)
 {
-    return a.at_us != b.at_us ? a.at_us < b.at_us : a.rank < b.rank;
+    /* With no branch, since which child comes first is a toss-up. */
+    return a.at_us - (a.rank < b.rank) < b.at_us;
 }
 
 static void put(struct agenda *agenda, size_t at, struct agenda_entry entry)

@@ -119,18 +119,30 @@ static inline uint32_t bitmap_add_lowest(uint64_t *map, const uint64_t *other, u
     return count;
 }
 
-/* The first member in the range, or `end`. */
-static inline uint32_t bitmap_next(const uint64_t *map, uint32_t first, uint32_t end)
+/* The first bit in the range that differs from those of `usual`, or `end`. */
+static inline uint32_t bitmap_next_unlike(const uint64_t *map, uint32_t first, uint32_t end,
+                                          uint64_t usual)
 {
     if (first >= end)
         return end;
     uint32_t at = first / 64, last = (end - 1) / 64;
-    uint64_t word = map[at] & ~bits_below(first % 64);
+    uint64_t word = (map[at] ^ usual) & ~bits_below(first % 64);
 
     while (!word && at < last)
-        word = map[++at];
+        word = map[++at] ^ usual;
     uint32_t found = word ? at * 64 + bits_lowest(word) : end;
     return found < end ? found : end;
+}
+
+/* The first member in the range, or `end`. */
+static inline uint32_t bitmap_next(const uint64_t *map, uint32_t first, uint32_t end)
+{
+    return bitmap_next_unlike(map, first, end, 0);
+}
+
+static inline uint32_t bitmap_next_absent(const uint64_t *map, uint32_t first, uint32_t end)
+{
+    return bitmap_next_unlike(map, first, end, UINT64_MAX);
 }
 
 /* The range is not empty. */

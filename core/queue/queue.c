@@ -108,6 +108,8 @@ void queue_put_back(struct rs_core *core, uint32_t slot)
     }
     if (!line->first || tree_key_before(key, core->entries[line->first].key))
         line->first = slot;
+    if (core->known_head && tree_key_before(key, core->entries[core->known_head].key))
+        core->known_head = NO_JOB;
     tree_insert(core->entries, &line->tree, slot, key, job->limit_us);
 }
 
@@ -115,6 +117,8 @@ void queue_remove(struct rs_core *core, uint32_t slot)
 {
     struct line *line = core->jobs[slot].line;
 
+    if (core->known_head == slot)
+        core->known_head = NO_JOB;
     if (line->first == slot)
         line->first = tree_next(core->entries, slot);
     tree_remove(core->entries, &line->tree, slot);
@@ -165,5 +169,7 @@ uint32_t queue_head_after(struct rs_core *core, struct tree_key after)
 
 uint32_t queue_head(struct rs_core *core)
 {
-    return queue_head_after(core, (struct tree_key){INT64_MIN, 0});
+    if (!core->known_head)
+        core->known_head = queue_head_after(core, (struct tree_key){INT64_MIN, 0});
+    return core->known_head;
 }

@@ -157,7 +157,7 @@ static void release_node(struct space *space, const struct rs_span *span, uint32
 }
 
 /* Whether it takes a node between having everything free and having no GPU to offer. */
-static bool takes_whole_nodes(const struct space *space, const struct rs_span *span)
+static inline bool takes_whole_nodes(const struct space *space, const struct rs_span *span)
 {
     const struct machine *machine = space->machine;
 

@@ -100,20 +100,14 @@ enum rs_status logged_create(struct logged_core *logged, const struct rs_config 
     return status;
 }
 
-enum rs_status logged_apply(struct logged_core *logged, int64_t now_us, struct rs_event event)
+void journal_note_event(struct journal *journal, int64_t now_us, const struct rs_event *event,
+                        enum rs_status status)
 {
-    event.size = sizeof event;
-
-    enum rs_status status = rs_apply(logged->core, now_us, &event);
-
-    if (!logged->journal)
-        return status;
     if (status == RS_OK)
-        logged->journal->now_us = now_us;
+        journal->now_us = now_us;
     write_entry(
-        logged->journal,
-        &(struct entry){.type = ENTRY_EVENT, .at_us = now_us, .event = event, .status = status});
-    return status;
+        journal,
+        &(struct entry){.type = ENTRY_EVENT, .at_us = now_us, .event = *event, .status = status});
 }
 
 enum rs_status logged_decide(struct logged_core *logged, int64_t now_us, int64_t *wake_us)

@@ -35,10 +35,26 @@ struct logged_core {
 /* As their namesakes in core/railsim.h. Each core begins a section of the journal. Take every
  * decision of a pass before the next pass. An event's size is filled in. */
 enum rs_status logged_create(struct logged_core *logged, const struct rs_config *config);
-enum rs_status logged_apply(struct logged_core *logged, int64_t now_us, struct rs_event event);
 enum rs_status logged_decide(struct logged_core *logged, int64_t now_us, int64_t *wake_us);
 const struct rs_decision *logged_next_decision(struct logged_core *logged);
 void logged_destroy(struct logged_core *logged);
+
+/* For logged_apply alone, and never with NULL. */
+void journal_note_event(struct journal *journal, int64_t now_us, const struct rs_event *event,
+                        enum rs_status status);
+
+/* Inlined, so that the event is built where the core reads it. */
+static inline enum rs_status logged_apply(struct logged_core *logged, int64_t now_us,
+                                          struct rs_event event)
+{
+    event.size = sizeof event;
+
+    enum rs_status status = rs_apply(logged->core, now_us, &event);
+
+    if (logged->journal)
+        journal_note_event(logged->journal, now_us, &event, status);
+    return status;
+}
 
 /* Notes hold what the core cannot know, for a journal that is read as a trace. They hold for the
  * section that they are in. */

@@ -56,6 +56,13 @@ static int64_t held_us(const struct job *job, const struct job_record *fate)
     return fate->eligible_us == NO_TIME ? HELD_FOR_EVER : fate->eligible_us - job->submit_us;
 }
 
+static int64_t extra_us(const struct job *job, const struct job_record *fate)
+{
+    int64_t due_us = (fate->start_us != NO_TIME ? fate->start_us : job->submit_us) + job->work_us;
+
+    return fate->end_us == NO_TIME ? ABSENT : fate->end_us - due_us;
+}
+
 static void load_row(struct feed *feed)
 {
     const struct run *run = feed->run;
@@ -63,7 +70,6 @@ static void load_row(struct feed *feed)
     const struct job_record *fate = &run->record->jobs[feed->job];
     bool flat = run->cluster->flat;
     bool started = fate->start_us != NO_TIME;
-    int64_t due_us = (started ? fate->start_us : job->submit_us) + job->work_us;
     uint32_t nodes_asked = flat && job->gpus > 0 ? job->gpus : job->nodes;
     const struct attempt_record *first =
         started ? &run->record->attempts[feed->first_attempts[feed->job]] : NULL;
@@ -73,9 +79,11 @@ static void load_row(struct feed *feed)
     numbers[FIELD_SUBMIT] = job->submit_us;
     numbers[FIELD_QUEUED] = started ? fate->start_us - job->submit_us : ABSENT;
     numbers[FIELD_WORK] = job->work_us;
-    numbers[FIELD_EXTRA] = fate->end_us == NO_TIME ? ABSENT : fate->end_us - due_us;
+    numbers[FIELD_EXTRA] = extra_us(job, fate);
     numbers[FIELD_FATE] = pack_fate(fate, run->record->wait_target_us);
-    feed->gpus = first ? attempt_gpus(run->record, first) : workload_job_gpus(run->workload, job);
+    if (!flat)
+        feed->gpus =
+            first ? attempt_gpus(run->record, first) : workload_job_gpus(run->workload, job);
     numbers[FIELD_GPUS] = flat ? ABSENT : (int64_t)feed->gpus;
     numbers[FIELD_NODES] = unless(first ? attempt_nodes(run->record, first) : nodes_asked, 0);
     numbers[FIELD_LIMIT] = unless(job->limit_us, 0);
@@ -162,18 +170,25 @@ static int feed_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int
     return SQLITE_OK;
 }
 
-/* Many runs have nothing in these fields, and SQLite need not ask for them row by row. */
-static void find_unused_fields(const struct run *run, bool *unused)
+/* Many runs have the same in these fields throughout, and SQLite need not ask for it row by row. */
+static void find_constants(const struct run *run, const char **constants)
 {
-    unused[FIELD_GPUS] = run->cluster->flat;
-    unused[FIELD_ESTIMATE] = unused[FIELD_QOS] = unused[FIELD_HELD] = true;
+    bool estimated = false, has_qos = false, held = false, disturbed = false;
+
     for (size_t i = 0; i < run->record->job_count; i++) {
         const struct job *job = &run->workload->jobs[i];
+        const struct job_record *fate = &run->record->jobs[i];
 
-        unused[FIELD_ESTIMATE] &= job->estimate_us == job->limit_us;
-        unused[FIELD_QOS] &= !job->qos;
-        unused[FIELD_HELD] &= held_us(job, &run->record->jobs[i]) == 0;
+        estimated |= job->estimate_us != job->limit_us;
+        has_qos |= job->qos != 0;
+        held |= held_us(job, fate) != 0;
+        disturbed |= extra_us(job, fate) != 0;
     }
+    constants[FIELD_GPUS] = run->cluster->flat ? "NULL," : NULL;
+    constants[FIELD_ESTIMATE] = estimated ? NULL : "NULL,";
+    constants[FIELD_QOS] = has_qos ? NULL : "NULL,";
+    constants[FIELD_HELD] = held ? NULL : "NULL,";
+    constants[FIELD_EXTRA] = disturbed ? NULL : "0,";
 }
 
 /* NULL when out of memory; otherwise for sqlite3_free. */
@@ -181,14 +196,17 @@ static char *compose_insert(const struct run *run)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     const char *column = STORED_JOB_COLUMNS;
-    bool unused[FIELD_ID] = {0};
+    const char *constants[FIELD_ID] = {0};
 
-    find_unused_fields(run, unused);
+    find_constants(run, constants);
     sqlite3_str_appendall(sql, "INSERT OR FAIL INTO stored_jobs(" STORED_JOB_COLUMNS ") SELECT ");
     for (int field = 0; field < FIELD_ID; field++) {
         int length = (int)strcspn(column, ",") + 1;
 
-        sqlite3_str_appendf(sql, unused[field] ? "NULL," : "%.*s", length, column);
+        if (constants[field])
+            sqlite3_str_appendall(sql, constants[field]);
+        else
+            sqlite3_str_append(sql, column, length);
         column += length;
     }
     sqlite3_str_appendf(sql, "%s FROM railsim_feed", column);

@@ -1,6 +1,8 @@
 #include <math.h>
+#include <string.h>
 
 #include "core/railsim_policy.h"
+#include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
 static const char *decide_one(struct rs_core *core, struct rs_request request)
@@ -209,6 +211,45 @@ static void a_policy_s_score_is_followed_and_checked(void **state)
     assert_contains(score(4), "not a finite number");
 }
 
+/* A request that lists every node is placed node by node, and one that lists none by runs. */
+static void a_flat_cluster_is_filled_as_any_other(void **state)
+{
+    enum { NODES = 150, JOBS = 400 };
+    static const char *const RULES[] = {"topology", "first-fit", "best-fit"};
+    const struct rs_nodes all = {&(struct rs_range){0, NODES}, 1};
+    struct dice dice = {1};
+
+    (void)state;
+    for (size_t i = 0; i < 6; i++) {
+        const struct rig_shape shape = {.nodes = NODES, .gpus = i % 2 ? 4 : 0};
+        const struct rs_config config = {.queue = "greedy", .placement = RULES[i / 2]};
+        struct rs_core *quick = rig_create(shape, config), *slow = rig_create(shape, config);
+        size_t split = 0;
+
+        for (uint64_t job = 1; job <= JOBS; job++) {
+            struct rs_request request = {.nodes = 1 + roll(&dice, roll(&dice, 5) ? 9 : 90),
+                                         .exclusive = true};
+
+            rig_submit(quick, 0, job, request);
+            request.only_on = all;
+            rig_submit(slow, 0, job, request);
+
+            const char *decisions = rig_decide(quick, 0);
+            assert_string_equal(decisions, rig_decide(slow, 0));
+            split += strchr(decisions, ',') != NULL;
+            for (uint64_t old = 1; old <= job; old++) {
+                struct rs_event end = {.kind = RS_ENDED, .job = old, .attempt = 1};
+
+                if (!roll(&dice, 9))
+                    assert_int_equal(rig_try(quick, 0, end), rig_try(slow, 0, end));
+            }
+        }
+        assert_true(split > JOBS / 10);
+        rs_destroy(quick);
+        rs_destroy(slow);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +259,7 @@ int main(void)
         cmocka_unit_test(segments_bind_every_rule),
         cmocka_unit_test(random_follows_its_seed),
         cmocka_unit_test(nodes_may_differ),
+        cmocka_unit_test(a_flat_cluster_is_filled_as_any_other),
         cmocka_unit_test(buddy_splits_the_smallest_cell),
         cmocka_unit_test(a_policy_s_score_is_followed_and_checked),
         cmocka_unit_test(named_nodes_are_kept_to),

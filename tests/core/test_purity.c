@@ -31,11 +31,10 @@ static bool is_writable(char kind, const char *section)
     return strchr("bBdDC", kind) && strncmp(section, ".data.rel.ro", strlen(".data.rel.ro")) != 0;
 }
 
-/* The symbols of an archive that are called from outside it and not allowed, or writable. */
-static const char *impurities(const char *archive)
+/* The symbols that one object calls and may not, or that are writable. */
+static const char *impurities(const char *object)
 {
-    struct finished all = run_command("nm", "--format=sysv", archive);
-    struct finished own = run_command("nm", "--defined-only", "--extern-only", archive);
+    struct finished all = run_command("nm", "--format=sysv", object);
     const char *found = "";
 
     assert_int_equal(all.status, 0);
@@ -45,7 +44,7 @@ static const char *impurities(const char *archive)
                    section) != 3 ||
             is_allowed(name))
             continue;
-        if (kind == 'U' ? !strstr(own.out, text_printf(" %s\n", name)) : is_writable(kind, section))
+        if (kind == 'U' || is_writable(kind, section))
             found = text_printf("%s%s ", found, name);
     }
     return found;
@@ -54,13 +53,13 @@ static const char *impurities(const char *archive)
 static void the_core_is_pure(void **state)
 {
     (void)state;
-    assert_string_equal(impurities(build_path("librailsim-core.a")), "");
+    assert_string_equal(impurities(build_path("lib/librailsim-core.a")), "");
 }
 
 static void the_check_sees_impure_code(void **state)
 {
     (void)state;
-    assert_contains(impurities(build_path("obj/sim/latency.o")), "clock_gettime");
+    assert_contains(impurities(build_path("obj/input/unpack.o")), "inflate");
     assert_contains(impurities(build_path("obj/tests/support/harness.o")), "kept");
 }
 

@@ -80,6 +80,21 @@ static void refuses_a_bad_row_with_its_line_and_value(void **state)
     assert_contains(trace_as_text(good, "gpus=x"), "leave out --columns");
 }
 
+/* Lines are split 64 bytes at a time, so every field is moved across those bounds. */
+static void reads_a_row_alike_however_it_is_spaced(void **state)
+{
+    (void)state;
+    for (int pad = 0; pad <= 140; pad++) {
+        const char *spaced =
+            text_printf("%*s7 123456789 5 12345678 8 -1 -1 4 99999999 -1 1 -1 -1 -1 "
+                        "1 -1 -1 a#b%s",
+                        pad, "", pad % 2 ? "\t# 1 2 3\n" : "");
+
+        assert_string_equal(swf(spaced, "", ""),
+                            HEADER ",time_limit\n7,123456789,12345678,4,99999999\n");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +103,7 @@ int main(void)
         cmocka_unit_test(gives_the_reason_for_each_row_that_it_skips),
         cmocka_unit_test(counts_a_job_that_ran_in_parts_once),
         cmocka_unit_test(reads_users_and_groups_between_tabs_and_comments),
+        cmocka_unit_test(reads_a_row_alike_however_it_is_spaced),
         cmocka_unit_test(refuses_a_bad_row_with_its_line_and_value),
     };
 

@@ -323,8 +323,10 @@ struct value_text value_format(const struct key *key, const struct scenario *sce
 
 bool value_is_default(const struct key *key, const struct scenario *scenario)
 {
-    struct scenario defaults = scenario_defaults();
+    static struct scenario defaults; /* kept, since this is asked of every key, and it is large */
 
+    if (!*defaults.cluster)
+        defaults = scenario_defaults();
     return strcmp(value_format(key, scenario).text, value_format(key, &defaults).text) == 0;
 }
 

@@ -2,8 +2,10 @@
 #include "workloads/formats/format.h"
 
 #include "core/array.h"
+#include "core/base/bitmap.h"
 #include "input/decimal.h"
 #include "input/units.h"
+#include "input/word.h"
 
 /* Numbered from 0 here, and from 1 in the standard and in messages. */
 enum swf_field {
@@ -32,12 +34,13 @@ static const char *const FIELD_NAMES[] = {
 };
 
 enum { STATUS_FIRST_PARTIAL = 2, STATUS_LAST_PARTIAL = 4, STATUS_CANCELLED = 5 };
-enum { UNKNOWN = -1, PLAIN_DIGITS_MAX = 9 };
+enum { UNKNOWN = -1, EDGES_READ = 2 * SWF_FIELD_COUNT };
 
 struct swf_row {
     int64_t line;
     size_t count;
-    struct cell fields[SWF_FIELD_COUNT];
+    const char *text;
+    uint32_t edges[EDGES_READ + 64]; /* where each field begins, and where it ends */
 };
 
 struct swf {
@@ -51,35 +54,57 @@ struct swf {
     size_t parted_capacity;
 };
 
-static bool is_blank(char character)
+/* A bit for each of the first 64 bytes that belongs to a field. */
+static uint64_t field_bytes(const char *text, size_t length)
 {
-    return character == ' ' || character == '\t';
+    uint64_t bits = 0;
+
+    for (size_t word = length < 64 ? (length + WORD_BYTES - 1) / WORD_BYTES : 8; word-- > 0;)
+        bits = bits << WORD_BYTES | word_bytes_above_space(word_at(text + word * WORD_BYTES));
+    return bits & bits_below((uint32_t)length);
+}
+
+/* A comment begins where a field would. */
+static size_t length_before_comment(const struct line *line)
+{
+    size_t at = strcspn(line->text, ";#");
+
+    while (at > 0 && at < line->length && (unsigned char)line->text[at - 1] > ' ')
+        at += 1 + strcspn(line->text + at + 1, ";#");
+    return at;
 }
 
 static void split(const struct line *line, struct swf_row *row)
 {
-    const char *at = line->text;
-    size_t count = 0;
+    size_t length = length_before_comment(line), edge_count = 0;
+    uint64_t in_field = 0;
 
-    for (;; count++) {
-        const char *start;
+    for (uint32_t from = 0; from <= length; from += 64) {
+        uint64_t bits = field_bytes(line->text + from, length - from);
+        uint64_t edges = bits ^ (bits << 1 | in_field);
 
-        while (is_blank(*at))
-            at++;
-        if (*at == '\0' || *at == ';' || *at == '#')
-            break;
-        for (start = at++; (unsigned char)*at > ' ';)
-            at++;
-        if (count < SWF_FIELD_COUNT)
-            row->fields[count] = (struct cell){start, (size_t)(at - start)};
+        if (edge_count >= EDGES_READ)
+            edge_count += bits_count(edges);
+        else
+            for (; edges; edges &= edges - 1)
+                row->edges[edge_count++] = from + bits_lowest(edges);
+        in_field = bits >> 63;
     }
+    row->text = line->text;
     row->line = line->number;
-    row->count = count;
+    row->count = edge_count / 2;
+}
+
+static struct cell field_of(const struct swf_row *row, size_t field)
+{
+    const uint32_t *edges = row->edges + 2 * field;
+
+    return (struct cell){row->text + edges[0], edges[1] - edges[0]};
 }
 
 static bool refuse(const struct swf *swf, enum swf_field field, const char *problem)
 {
-    struct cell cell = swf->row.fields[field];
+    struct cell cell = field_of(&swf->row, field);
 
     return error_at(swf->intake->error, swf->intake->account->file, swf->row.line,
                     "%s (field %d): \"%.*s\" %s; write -1 if it is unknown", FIELD_NAMES[field],
@@ -96,7 +121,7 @@ static bool read_decimal(const struct swf *swf, enum swf_field field, int64_t un
     bool is_time = unit == SECOND_US;
     struct decimal number;
 
-    if (!scan_field(swf->row.fields[field], &number))
+    if (!scan_field(field_of(&swf->row, field), &number))
         return refuse(swf, field, "is not a number");
     if (!is_time && !decimal_is_whole(number))
         return refuse(swf, field, "is not a whole number");
@@ -113,20 +138,19 @@ static bool read_decimal(const struct swf *swf, enum swf_field field, int64_t un
 static inline bool read_field(const struct swf *swf, enum swf_field field, int64_t unit,
                               int64_t *value)
 {
-    struct cell cell = swf->row.fields[field];
-    int64_t whole = 0;
-    size_t at = 0;
+    struct cell cell = field_of(&swf->row, field);
+    uint64_t whole;
 
-    for (; at < PLAIN_DIGITS_MAX && is_digit(cell.text[at]); at++)
-        whole = whole * 10 + (cell.text[at] - '0');
-    *value = whole * unit;
-    return at == cell.length || read_decimal(swf, field, unit, value);
+    if (cell.length > WORD_BYTES || !word_digits(word_at(cell.text), cell.length, &whole))
+        return read_decimal(swf, field, unit, value);
+    *value = (int64_t)whole * unit;
+    return true;
 }
 
 static bool read_name(const struct swf *swf, enum swf_field field, struct names *names,
                       uint32_t *number)
 {
-    struct cell cell = swf->row.fields[field];
+    struct cell cell = field_of(&swf->row, field);
 
     if (cell.length > INTAKE_NAME_MAX)
         return refuse(swf, field, "is too long");
@@ -140,14 +164,14 @@ static bool keep(struct swf *swf, struct job *job)
 
     return read_name(swf, SWF_USER, &workload->users, &job->user) &&
            read_name(swf, SWF_GROUP, &workload->accounts, &job->account) &&
-           intake_keep(swf->intake, job, swf->row.fields[SWF_ID],
+           intake_keep(swf->intake, job, field_of(&swf->row, SWF_ID),
                        (struct row_origin){.line = swf->row.line});
 }
 
 /* The first part of a job is kept as the job, and the later ones add their time to it. */
 static bool keep_first_part(struct swf *swf, struct job *job)
 {
-    struct cell id = swf->row.fields[SWF_ID];
+    struct cell id = field_of(&swf->row, SWF_ID);
     uint32_t number;
 
     if (!names_add(&swf->parted_ids, id.text, id.length, &number) ||
@@ -183,7 +207,7 @@ static void withdraw_parts_of_wholes(struct swf *swf)
 
 static bool check_shape(const struct swf *swf)
 {
-    struct cell id = swf->row.fields[SWF_ID];
+    struct cell id = field_of(&swf->row, SWF_ID);
 
     if (swf->row.count != swf->field_count)
         return error_at(swf->intake->error, swf->intake->account->file, swf->row.line,
@@ -207,7 +231,7 @@ static enum remark reason_to_skip(const struct job *job, int64_t status, int64_t
 
 static bool read_row(struct swf *swf)
 {
-    struct cell id = swf->row.fields[SWF_ID];
+    struct cell id = field_of(&swf->row, SWF_ID);
     int64_t allocated, requested, status;
     struct job job = {0};
     uint32_t parted;
@@ -260,7 +284,7 @@ static bool begins_swf(const struct intake *intake, const struct swf_row *row)
     size_t numbers = 0;
 
     for (size_t i = 0; i < row->count && i < SWF_FIELD_COUNT; i++)
-        numbers += scan_field(row->fields[i], &number);
+        numbers += scan_field(field_of(row, i), &number);
     return numbers >= 4 && numbers > row->count / 2 &&
            intake->account->tallies[REMARK_TITLE].count == 0;
 }
