@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "input/spelling.h"
 
@@ -163,13 +162,4 @@ bool cli_print_json(json_t *object, struct error *error)
     puts(text);
     free(text);
     return true;
-}
-
-bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one, other;
-
-    return strcmp(path, other_path) == 0 ||
-           (stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-            one.st_ino == other.st_ino);
 }

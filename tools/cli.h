@@ -56,9 +56,6 @@ void cli_clear(struct arguments *arguments);
 const char *cli_value(const struct arguments *arguments, const char *name, const char *fallback);
 bool cli_flag(const struct arguments *arguments, const char *name);
 
-/* By their names or, if they exist, by what those lead to. */
-bool is_same_file(const char *path, const char *other_path);
-
 /* Prints the object and releases it. NULL counts as out of memory. */
 bool cli_print_json(json_t *object, struct error *error);
 

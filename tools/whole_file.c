@@ -1,47 +1,52 @@
 #include "tools/whole_file.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/replacement.h"
-
-static bool write_and_close(int descriptor, const char *bytes, size_t length)
+static bool cannot_write(const struct whole_file *file, struct error *error)
 {
-    FILE *file = fdopen(descriptor, "wb");
+    return error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", file->path, strerror(errno));
+}
 
-    if (!file) {
+bool whole_file_open(struct whole_file *file, const char *path, struct error *error)
+{
+    int descriptor = replacement_open(&file->replacement, path);
+
+    file->path = path;
+    file->stream = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+    if (descriptor >= 0 && !file->stream) {
         close(descriptor);
-        return false;
+        replacement_finish(&file->replacement, false);
     }
+    return file->stream || cannot_write(file, error);
+}
 
-    bool written = fwrite(bytes, 1, length, file) == length;
+static bool close_file(struct whole_file *file, bool whole)
+{
+    bool closed = fclose(file->stream) == 0;
 
-    return fclose(file) == 0 && written;
+    file->stream = NULL;
+    return replacement_finish(&file->replacement, whole && closed);
+}
+
+bool whole_file_finish(struct whole_file *file, struct error *error)
+{
+    return close_file(file, !ferror(file->stream)) || cannot_write(file, error);
+}
+
+void whole_file_abandon(struct whole_file *file)
+{
+    if (file->stream)
+        close_file(file, false);
 }
 
 bool whole_file_write(const char *path, const char *bytes, size_t length, struct error *error)
 {
-    struct replacement replacement;
-    int descriptor = replacement_open(&replacement, path);
+    struct whole_file file;
 
-    return (descriptor >= 0 &&
-            replacement_finish(&replacement, write_and_close(descriptor, bytes, length))) ||
-           error_set(error, ERROR_ENVIRONMENT, "%s: %s", path, strerror(errno));
-}
-
-bool is_database(const char *path)
-{
-    static const char MAGIC[] = "SQLite format 3";
-    char start[sizeof MAGIC];
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
-    bool found =
-        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, MAGIC, sizeof start) == 0;
-
-    if (file)
-        fclose(file);
-    return found;
+    if (!whole_file_open(&file, path, error))
+        return false;
+    (void)fwrite(bytes, 1, length, file.stream);
+    return whole_file_finish(&file, error);
 }

@@ -137,6 +137,35 @@ static void mistakes_are_refused_before_any_work(void **state)
                    "would overwrite");
 }
 
+static void an_error_leaves_no_earlier_report_standing(void **state)
+{
+    /* One that is found on reading the suite, one on preparing it, and one on running it. */
+    static const char *const MISTAKES[][2] = {
+        {"easy, lod: 2", "lod"},
+        {"easy, cluster: absent.yaml", "absent.yaml"},
+        {"easy, keep.user: nobody", "nobody"},
+    };
+    const char *xml = scratch_path("stale.xml"), *markdown = scratch_path("stale.md");
+    const char *notes = scratch_file("notes.md", "## Notes\n");
+
+    (void)state;
+    for (size_t i = 0; i < sizeof MISTAKES / sizeof *MISTAKES; i++) {
+        const char *suite = suite_of("gap", "easy", "jobs == 3");
+
+        assert_int_equal(railsim("check", suite, "--junit", xml, "--markdown", markdown).status, 0);
+        assert_contains(text_of_file(xml), "failures=\"0\" errors=\"0\"");
+        suite = suite_of("gap", MISTAKES[i][0], "jobs == 3");
+        assert_refused(railsim("check", suite, "--junit", xml, "--markdown", markdown),
+                       MISTAKES[i][1]);
+        assert_contains(text_of_file(xml), "errors=\"1\"");
+        assert_contains(text_of_file(xml), MISTAKES[i][1]);
+        assert_contains(text_of_file(markdown), "did not finish");
+        assert_refused(railsim("check", suite, "--markdown", notes), MISTAKES[i][1]);
+        assert_string_equal(text_of_file(notes), "## Notes\n");
+    }
+    assert_string_equal(run_command("find", scratch_path(""), "-name", "*.part").out, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +174,7 @@ int main(void)
         cmocka_unit_test(each_bound_holds_on_one_side_only),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(mistakes_are_refused_before_any_work),
+        cmocka_unit_test(an_error_leaves_no_earlier_report_standing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

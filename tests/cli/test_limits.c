@@ -64,6 +64,8 @@ static const struct limit {
     {SACCT "'1_[0-3999999]' > f", "trace f", "over a million waiting tasks"},
     {"echo 'groups: [{name: a, replicas: 100001, command: x}]' > f",
      "submit f --dry-run --cluster h100-8", "from 1 to 100000"},
+    {"{ echo groups:; seq -f '- {name: g%g, command: x}' 33; } > f",
+     "submit f --dry-run --cluster h100-8", "1 to 32 groups"},
 
     {"echo 'every 1 s from day 0: drain node001 for 1 s' > f.txt", "run --failures f.txt",
      "the most is 20000"},
@@ -76,6 +78,8 @@ static const struct limit {
     {":", "sweep --vary load=$(seq -s , 400) --vary jitter=$(seq -s , 400)", "100,000"},
     {"echo 'checks: [{name: a, seeds: 1001, assert: [passes > 0]}]' > f", "check f",
      "from 1 to 1000"},
+    {"{ echo checks:; seq -f '- {name: c%g, assert: [passes > 0]}' 1001; } > f", "check f",
+     "more than 1000"},
 };
 
 static bool is_refused(const char *prepare, const char *command, const char *message)
@@ -200,6 +204,23 @@ static void the_console_turns_away_a_huge_array(void **state)
                     "up to 1,000,000 jobs");
 }
 
+/* From a file and through a pipe, which are read in different ways. */
+static void the_console_skips_a_long_line_and_goes_on(void **state)
+{
+    static const char *const SCRIPTS[] = {"\"$0\" console < \"$1\"", "cat \"$1\" | \"$0\" console"};
+    const int most_digits = (1 << 16) - 1 - (int)strlen("echo ");
+    const char *typed = scratch_file("long", text_printf("echo %0*d\necho %0*d\necho end\n",
+                                                         most_digits, 1, most_digits + 1, 2));
+
+    (void)state;
+    for (size_t i = 0; i < LENGTH_OF(SCRIPTS); i++) {
+        struct finished finished = run_command("sh", "-c", SCRIPTS[i], railsim_path(), typed);
+
+        assert_string_equal(finished.out, text_printf("%0*d\nend\n", most_digits, 1));
+        assert_contains(finished.err, "under 64 KiB");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +229,7 @@ int main(void)
         cmocka_unit_test(no_option_takes_a_wild_number),
         cmocka_unit_test(no_setting_of_slurm_takes_a_wild_number),
         cmocka_unit_test(the_console_turns_away_a_huge_array),
+        cmocka_unit_test(the_console_skips_a_long_line_and_goes_on),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

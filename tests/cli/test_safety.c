@@ -93,6 +93,9 @@ static int prepare(void **state)
     scratch_file("plan.yaml", "trace: jobs.csv\ncluster: h100-64\n");
     scratch_file("suite.yaml",
                  "checks:\n  - {name: a, scenario: plan.yaml, assert: [jobs == 2]}\n");
+    scratch_file("long.yaml", "defaults: {cluster: h100-64, generator.jobs: 3000}\n"
+                              "checks:\n- {name: a, assert: [jobs > 0]}\n"
+                              "- {name: b, seeds: 1000, assert: [jobs > 0]}\n");
     expect(0, "$r run plan.yaml --db one.db --journal one.jsonl\n"
               "$r run" LONG " --db other.db");
     return 0;
@@ -139,6 +142,8 @@ static void a_report_replaces_no_input(void **state)
     for (size_t i = 0; i < LENGTH_OF(INPUTS); i++)
         assert_all_refuse(REPORTERS + 1, LENGTH_OF(REPORTERS) - 1, INPUTS[i]);
     expect(2, "$r check suite.yaml --junit both --markdown ./both");
+    expect(2, "$r check suite.yaml --write-baseline new.db --junit ./new.db");
+    expect(2, "$r run plan.yaml --db newer --journal ./newer");
     expect_untouched(0, "$r merge one.db --db one.db", "one.db");
 }
 
@@ -153,6 +158,12 @@ static void a_full_disk_loses_nothing(void **state)
         expect(0, "test ! -s never.db");
     }
     expect_untouched(3, "ulimit -f 16; $r report --db one.db -o full.html", "full.html");
+    expect(0, "$r check suite.yaml --junit full.xml");
+    assert_contains(
+        expect_untouched(0, "(ulimit -f 0; $r check suite.yaml --junit full.xml) 2>&1 | cat",
+                         "full.xml")
+            .out,
+        "full.xml is still an earlier run's report");
     expect_untouched(3, "ulimit -f 16; $r run" LONG " --journal one.jsonl", "one.jsonl");
     assert_string_equal(expect(0, "find . -name '*.part' -o -name railsim.db").out, "");
     for (size_t i = 0; i < LENGTH_OF(JOURNALISTS); i++)
@@ -232,7 +243,7 @@ static void a_live_journal_has_one_writer_and_outlives_it(void **state)
 static void kill_while_storing(const char *verb, long delay_us)
 {
     const char *rollback = scratch_path("killed.db-journal");
-    struct child child = start(text_printf("exec $r %s --db killed.db", verb));
+    struct child child = start(text_printf("exec $r %skilled.db", verb));
     siginfo_t ended = {0};
 
     while (access(rollback, F_OK) != 0 && ended.si_pid == 0) {
@@ -249,8 +260,13 @@ static void kill_while_storing(const char *verb, long delay_us)
 
 static void a_kill_at_any_moment_leaves_whole_runs(void **state)
 {
-    static const char *const VERBS[] = {"run" LONG, "merge other.db",
-                                        "sweep" LONG " --vary load=1,2 --seeds 1 --rows"};
+    static const char *const VERBS[] = {
+        "run" LONG " --db ",
+        "merge other.db --db ",
+        "sweep" LONG " --vary load=1,2 --seeds 1 --rows --db ",
+        "size" LONG " --target 'pass_rate >= 50%' --seeds 1 --rows --db ",
+        "check long.yaml --write-baseline ",
+    };
     const char *first_run = expect(0, "$r export jobs --db one.db").out;
 
     (void)state;
@@ -283,6 +299,39 @@ static void a_run_that_is_stopped_keeps_the_old_journal_and_stores_nothing(void 
     }
 }
 
+static void kill_once_written(const char *script, const char *pattern)
+{
+    struct child child = start(script);
+
+    await_file(pattern);
+    kill(child.pid, SIGKILL);
+    assert_int_equal(finish_program(child).status, KILLED + SIGKILL);
+}
+
+static void a_check_that_is_killed_keeps_the_old_reports(void **state)
+{
+    (void)state;
+    expect(0,
+           "$r check suite.yaml --junit kept.xml --markdown kept.md; cat kept.xml kept.md > sum");
+    kill_once_written("exec $r check long.yaml --junit kept.xml --markdown kept.md > begun",
+                      "begun");
+    expect(0, "cat kept.xml kept.md | cmp - sum; rm kept.xml.*.part kept.md.*.part");
+}
+
+/* Its gnuplot passes the test of its terminals, and then never ends the first figure. */
+static void a_report_that_is_killed_keeps_the_old_page_and_figures(void **state)
+{
+    (void)state;
+    scratch_file("gnuplot", "#!/bin/sh\n"
+                            "test -e tested || exec touch tested\n"
+                            "echo yes > drawing; exec sleep 100\n");
+    expect(0, "$r report --db one.db -o kept.html --figures kept\n"
+              "cat other.db kept.html kept/* > sum; chmod +x gnuplot");
+    kill_once_written("PATH=$PWD:$PATH exec $r report --db other.db -o kept.html --figures kept",
+                      "drawing");
+    expect(0, "cat other.db kept.html kept/* | cmp - sum");
+}
+
 static void a_closed_pipe_ends_a_verb_quietly_and_costs_no_run(void **state)
 {
     const char *closed = "rm -f pipe; mkfifo pipe; exec 3<> pipe 4> pipe 3<&-; exec $r";
@@ -312,6 +361,8 @@ int main(void)
         cmocka_unit_test(a_live_journal_has_one_writer_and_outlives_it),
         cmocka_unit_test(a_kill_at_any_moment_leaves_whole_runs),
         cmocka_unit_test(a_run_that_is_stopped_keeps_the_old_journal_and_stores_nothing),
+        cmocka_unit_test(a_check_that_is_killed_keeps_the_old_reports),
+        cmocka_unit_test(a_report_that_is_killed_keeps_the_old_page_and_figures),
         cmocka_unit_test(a_closed_pipe_ends_a_verb_quietly_and_costs_no_run),
     };
 

@@ -4,6 +4,10 @@
 
 #include "results/markup.h"
 
+#define JUNIT_OPENING \
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"railsim check\""
+#define MARKDOWN_OPENING "## railsim check: "
+
 static const char *const STANDINGS[] = {
     [STANDING_PASSED] = "ok", [STANDING_FAILED] = "FAILED", [STANDING_SKIPPED] = "skipped"};
 
@@ -84,9 +88,9 @@ static void print_test_case(FILE *out, const struct trial *trial, size_t index)
     fputs("</testcase>\n", out);
 }
 
-void trials_print_junit(FILE *out, const struct trial *trials, size_t count)
+static void print_junit(FILE *out, const struct trial *trials, size_t count)
 {
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"railsim check\"", out);
+    fputs(JUNIT_OPENING, out);
     print_totals(out, score_of(trials, count));
     for (const struct trial *trial = trials; trial < trials + count; trial++) {
         fputs("  <testsuite", out);
@@ -97,6 +101,17 @@ void trials_print_junit(FILE *out, const struct trial *trials, size_t count)
         fputs("  </testsuite>\n", out);
     }
     fputs("</testsuites>\n", out);
+}
+
+static void print_junit_error(FILE *out, const char *message)
+{
+    static const char TOTALS[] = "tests=\"1\" failures=\"0\" errors=\"1\" skipped=\"0\"";
+
+    fprintf(out, JUNIT_OPENING " %s>\n  <testsuite name=\"railsim check\" %s>\n", TOTALS, TOTALS);
+    fputs("    <testcase classname=\"railsim check\" name=\"the suite runs to its end\"><error",
+          out);
+    print_attribute(out, "message", message);
+    fputs("/></testcase>\n  </testsuite>\n</testsuites>\n", out);
 }
 
 static void print_markdown_row(FILE *out, const struct trial *trial, size_t index)
@@ -113,9 +128,9 @@ static void print_markdown_row(FILE *out, const struct trial *trial, size_t inde
     fputs("|\n", out);
 }
 
-void trials_print_markdown(FILE *out, const struct trial *trials, size_t count)
+static void print_markdown(FILE *out, const struct trial *trials, size_t count)
 {
-    fputs("## railsim check: ", out);
+    fputs(MARKDOWN_OPENING, out);
     score_print(out, score_of(trials, count));
     fputs("\n| Result | Check | Assertion | Found |\n|---|---|---|---|\n", out);
     for (const struct trial *trial = trials; trial < trials + count; trial++)
@@ -130,3 +145,15 @@ void trials_print_markdown(FILE *out, const struct trial *trials, size_t count)
         print_diagnosis(out, trial, write_plain);
     }
 }
+
+static void print_markdown_error(FILE *out, const char *message)
+{
+    fputs(MARKDOWN_OPENING "did not finish\n\n", out);
+    write_markdown(out, message);
+    fputc('\n', out);
+}
+
+const struct report_format REPORT_FORMATS[REPORT_FORMAT_COUNT] = {
+    {"junit", JUNIT_OPENING, print_junit, print_junit_error},
+    {"markdown", MARKDOWN_OPENING, print_markdown, print_markdown_error},
+};

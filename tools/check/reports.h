@@ -13,8 +13,15 @@ void score_print(FILE *out, struct score score);
 
 void trial_print(FILE *out, const struct trial *trial);
 
-typedef void trials_printer(FILE *out, const struct trial *trials, size_t count);
-void trials_print_junit(FILE *out, const struct trial *trials, size_t count);
-void trials_print_markdown(FILE *out, const struct trial *trials, size_t count);
+struct report_format {
+    const char *option;
+    const char *opening; /* of whatever either function prints */
+    void (*print)(FILE *out, const struct trial *trials, size_t count);
+    void (*print_error)(FILE *out, const char *message); /* of a suite that did not finish */
+};
+
+enum { REPORT_FORMAT_COUNT = 2 };
+
+extern const struct report_format REPORT_FORMATS[REPORT_FORMAT_COUNT];
 
 #endif

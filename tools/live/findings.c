@@ -7,7 +7,7 @@
 #include "input/date.h"
 #include "tools/live/recast.h"
 #include "tools/live/record.h"
-#include "tools/scenario/settings.h"
+#include "tools/paths.h"
 #include "tools/version.h"
 
 static void print_run(int64_t run_id, const char *name, const struct metrics *metrics)

@@ -9,6 +9,7 @@
 #include "tools/live/lock.h"
 #include "tools/live/orders.h"
 #include "tools/live/steer.h"
+#include "tools/paths.h"
 #include "tools/process.h"
 #include "tools/scenario/policy_keys.h"
 

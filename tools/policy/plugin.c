@@ -7,9 +7,9 @@
 
 #include "core/base/sized.h"
 #include "input/hash.h"
+#include "tools/paths.h"
 #include "tools/policy/piped.h"
 #include "tools/scenario/policy_keys.h"
-#include "tools/scenario/settings.h"
 
 #define SYMBOL "railsim_policy"
 

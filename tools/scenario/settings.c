@@ -2,37 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <yaml.h>
 
+#include "tools/paths.h"
 #include "tools/scenario/values.h"
-
-const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
-char *absolute_path(const char *path)
-{
-    const char *file_name = file_name_of(path);
-    char written[PATH_MAX + 1];
-    char folder[PATH_MAX];
-
-    (void)snprintf(written, sizeof written, "%.*s.", (int)(file_name - path), path);
-    if (!realpath(written, folder)) {
-        if (*path == '/' || !getcwd(folder, sizeof folder))
-            return strdup(path);
-        file_name = path;
-    }
-
-    size_t size = strlen(folder) + strlen(file_name) + sizeof "/";
-    char *absolute = malloc(size);
-    if (absolute)
-        (void)snprintf(absolute, size, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, file_name);
-    return absolute;
-}
 
 static int compare_keys(const void *a, const void *b)
 {

@@ -26,11 +26,4 @@ struct run_name {
 /* The name given, or the two rules and whatever is not the default: "easy/topology load=1.5". */
 struct run_name settings_run_name(const struct scenario *scenario);
 
-/* Resolves the folder alone: the file need not exist yet, and keeps its name if it is a link. The
- * caller frees the result, which is NULL when out of memory. */
-char *absolute_path(const char *path);
-
-/* The last part of a path. */
-const char *file_name_of(const char *path);
-
 #endif

@@ -7,6 +7,7 @@
 
 #include "input/spelling.h"
 #include "input/units.h"
+#include "tools/paths.h"
 #include "tools/scenario/policy_keys.h"
 
 enum { MAX_CHOICES = 64 };

@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "input/units.h"
+#include "tools/paths.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
 #include "tools/sweep/batch.h"

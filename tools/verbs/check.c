@@ -1,21 +1,18 @@
-#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/array.h"
 #include "input/spelling.h"
 #include "tools/check/reports.h"
+#include "tools/paths.h"
 #include "tools/whole_file.h"
-
-static const struct report {
-    const char *option;
-    trials_printer *print;
-} REPORTS[] = {{"junit", trials_print_junit}, {"markdown", trials_print_markdown}};
 
 struct gate {
     const struct arguments *arguments;
     struct suite suite;
     struct trial *trials;
     size_t count;
-    FILE *files[LENGTH_OF(REPORTS)];
+    struct whole_file files[REPORT_FORMAT_COUNT];
 };
 
 static bool refuse_only(const struct suite *suite, const char *only, struct error *error)
@@ -69,27 +66,24 @@ static bool is_needed(const struct gate *gate, const char *path)
     return is_same_file(path, gate->arguments->operands[0]) || is_database(path);
 }
 
-static bool cannot_write(const char *path, struct error *error)
+static const char *report_path(const struct gate *gate, size_t format, const char *otherwise)
 {
-    return error_set(error, ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(errno));
+    return cli_value(gate->arguments, REPORT_FORMATS[format].option, otherwise);
 }
 
+/* Before the work, so that none is wasted on a file that cannot be written. */
 static bool open_reports(struct gate *gate, struct error *error)
 {
-    const struct arguments *arguments = gate->arguments;
-
-    for (size_t i = 0; i < LENGTH_OF(REPORTS); i++) {
-        const char *path = cli_value(arguments, REPORTS[i].option, NULL);
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
+        const char *path = report_path(gate, i, NULL);
 
         if (!path)
             continue;
-        if (is_needed(gate, path) ||
-            (i > 0 && is_same_file(path, cli_value(arguments, REPORTS[i - 1].option, ""))))
+        if (is_needed(gate, path) || (i > 0 && is_same_file(path, report_path(gate, i - 1, ""))))
             return error_set(error, ERROR_INPUT, "--%s would overwrite %s; name another file",
-                             REPORTS[i].option, path);
-        gate->files[i] = fopen(path, "w");
-        if (!gate->files[i])
-            return cannot_write(path, error);
+                             REPORT_FORMATS[i].option, path);
+        if (!whole_file_open(&gate->files[i], path, error))
+            return false;
     }
     return true;
 }
@@ -102,14 +96,44 @@ static bool run_trials(struct gate *gate, struct error *error)
         trial_print(stdout, &gate->trials[i]);
         (void)fflush(stdout);
     }
-    for (size_t i = 0; i < LENGTH_OF(REPORTS); i++) {
-        if (!gate->files[i])
+    return true;
+}
+
+static bool finish_reports(struct gate *gate, struct error *error)
+{
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
+        if (!gate->files[i].stream)
             continue;
-        REPORTS[i].print(gate->files[i], gate->trials, gate->count);
-        if (fflush(gate->files[i]) != 0 || ferror(gate->files[i]))
-            return cannot_write(cli_value(gate->arguments, REPORTS[i].option, ""), error);
+        REPORT_FORMATS[i].print(gate->files[i].stream, gate->trials, gate->count);
+        if (!whole_file_finish(&gate->files[i], error))
+            return false;
     }
     return true;
+}
+
+static bool write_error(const struct report_format *format, const char *path, const char *message)
+{
+    struct whole_file file;
+    struct error unused;
+
+    if (!whole_file_open(&file, path, &unused))
+        return false;
+    format->print_error(file.stream, message);
+    return whole_file_finish(&file, &unused);
+}
+
+/* An earlier run's report must not pass for this one's. Nothing else is replaced, since a suite
+ * that could not be read does not tell which files are its inputs. */
+static void report_error(struct gate *gate, const char *message)
+{
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
+        const char *path = report_path(gate, i, "");
+
+        whole_file_abandon(&gate->files[i]);
+        if (file_begins_with(path, REPORT_FORMATS[i].opening) &&
+            !write_error(&REPORT_FORMATS[i], path, message))
+            fprintf(stderr, "railsim: warning: %s is still an earlier run's report\n", path);
+    }
 }
 
 static bool conclude(const struct gate *gate, struct error *error)
@@ -125,12 +149,13 @@ static bool conclude(const struct gate *gate, struct error *error)
 static bool run(const struct arguments *arguments, struct error *error)
 {
     struct gate gate = {.arguments = arguments};
-    bool passed = suite_read(&gate.suite, arguments->operands[0], error) && prepare(&gate, error) &&
-                  open_reports(&gate, error) && run_trials(&gate, error) && conclude(&gate, error);
+    bool finished = suite_read(&gate.suite, arguments->operands[0], error) &&
+                    prepare(&gate, error) && open_reports(&gate, error) &&
+                    run_trials(&gate, error) && finish_reports(&gate, error);
+    bool passed = finished && conclude(&gate, error);
 
-    for (size_t i = 0; i < LENGTH_OF(REPORTS); i++)
-        if (gate.files[i])
-            (void)fclose(gate.files[i]);
+    if (!finished)
+        report_error(&gate, error->message);
     for (size_t i = 0; i < gate.count; i++)
         trial_clear(&gate.trials[i]);
     free(gate.trials);

@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "input/units.h"
 #include "tools/cli.h"
+#include "tools/paths.h"
 #include "tools/process.h"
 #include "tools/whole_file.h"
 

@@ -5,6 +5,7 @@
 #include "results/added.h"
 #include "results/summary.h"
 #include "tools/experiment.h"
+#include "tools/paths.h"
 #include "tools/scenario/settings.h"
 
 static struct short_text format_digest(uint64_t digest)

@@ -4,7 +4,7 @@
 #include "input/decimal.h"
 #include "tools/experiment.h"
 #include "tools/fidelity_report.h"
-#include "tools/scenario/settings.h"
+#include "tools/paths.h"
 #include "topologies/slurm/site.h"
 #include "workloads/cut_short.h"
 #include "workloads/formats/sacct/advice.h"
