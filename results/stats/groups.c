@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "input/units.h"
+#include "results/catalogue.h"
 
 static size_t first_run(const struct group *group)
 {
@@ -289,17 +290,27 @@ bool groups_choose_baseline(struct groups *groups, const char *word, struct erro
     return true;
 }
 
+/* A count that is stored only where it is above 0 must still be averaged over every seed. */
+static bool is_zero_if_absent(const char *metric)
+{
+    struct error unknown;
+    const struct metric_kind *kind = metric_kind_of(metric, &unknown);
+
+    return kind && kind->zero_if_absent;
+}
+
 struct interval group_mean(const struct groups *groups, const struct group *group,
                            const char *metric)
 {
     const struct sheet *metrics = &groups->comparison->sheets[SHEET_METRICS];
     uint32_t key = names_find(&metrics->keys, metric);
+    bool always = is_zero_if_absent(metric);
     struct moments moments = {0};
 
     for (size_t i = 0; i < group->count; i++) {
         const struct cell *cell = sheet_cell(metrics, key, group->members[i].run);
 
-        if (cell->text)
+        if (cell->text || always)
             moments_add(&moments, cell->number);
     }
     return interval_of(moments);
@@ -310,6 +321,7 @@ struct interval group_difference(const struct groups *groups, const struct group
 {
     const struct sheet *metrics = &groups->comparison->sheets[SHEET_METRICS];
     uint32_t key = names_find(&metrics->keys, metric);
+    bool always = is_zero_if_absent(metric);
     struct moments moments = {0};
 
     for (size_t i = 0; i < group->count; i++) {
@@ -317,7 +329,7 @@ struct interval group_difference(const struct groups *groups, const struct group
         const struct cell *own = sheet_cell(metrics, key, group->members[i].run);
         const struct cell *other = partner ? sheet_cell(metrics, key, partner->run) : NULL;
 
-        if (own->text && other && other->text)
+        if (other && (always || (own->text && other->text)))
             moments_add(&moments, own->number - other->number);
     }
     return interval_of(moments);

@@ -39,7 +39,7 @@ const char *group_setting(const struct groups *groups, const struct group *group
 /* NULL if it has no such seed. */
 const struct member *group_member(const struct group *group, uint64_t seed);
 
-/* Over the runs that have the metric. */
+/* Over the runs that have the metric. All have one that is zero_if_absent. */
 struct interval group_mean(const struct groups *groups, const struct group *group,
                            const char *metric);
 /* The group less the baseline, over the seeds for which both have the metric. */

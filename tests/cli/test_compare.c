@@ -167,6 +167,28 @@ static void seeds_that_change_nothing_give_no_interval(void **state)
     assert_contains(railsim("compare", "--by", "size", "--db", path).out, "wait_mean_s@gpus=8+");
 }
 
+/* Only a run that had some stores its preemptions. */
+static void a_count_that_a_run_lacks_is_zero(void **state)
+{
+    static const uint32_t PREEMPTIONS[] = {0, 0, 0, 6};
+    const char *path = scratch_path("counts.db");
+    struct error error;
+
+    (void)state;
+    for (size_t i = 0; i < 4; i++) {
+        const struct setting settings[] = {{"queue", i < 2 ? "easy" : "slurm"},
+                                           {"seed", i % 2 ? "2" : "1"}};
+        struct sample *sample = sample_of_every_fate("h100-16");
+
+        sample->record.preemptions = PREEMPTIONS[i];
+        sample->provenance = (struct provenance){"run", "1.0", 1, settings, .setting_count = 2};
+        assert_true(sample_store(sample, path, &error));
+        sample_destroy(sample);
+    }
+    assert_contains(railsim("compare", "--metric", "preemptions", "--markdown", "--db", path).out,
+                    "| queue=slurm | 2 | 3 | +3 |");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +196,7 @@ int main(void)
         cmocka_unit_test(many_runs_with_long_names_fit_the_page),
         cmocka_unit_test(scripts_get_everything_and_warnings_go_aside),
         cmocka_unit_test(differences_are_paired_by_seed_with_the_nearest_baseline),
+        cmocka_unit_test(a_count_that_a_run_lacks_is_zero),
         cmocka_unit_test(seeds_that_change_nothing_give_no_interval),
     };
 
