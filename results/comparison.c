@@ -123,11 +123,11 @@ static struct cell *cells_of(struct sheet *sheet, const char *key)
     uint32_t known = sheet->keys.count;
     uint32_t number;
 
-    if (!ARRAY_RESERVE(sheet->cells, sheet->capacity, (known + 1) * sheet->run_count))
+    if (!ARRAY_RESERVE(sheet->cells, sheet->capacity, (known + 1) * sheet->run_count) ||
+        !names_add(&sheet->keys, key, strlen(key), &number))
         return NULL;
-    memset(sheet->cells + known * sheet->run_count, 0, sheet->run_count * sizeof *sheet->cells);
-    if (!names_add(&sheet->keys, key, strlen(key), &number))
-        return NULL;
+    if (number > known)
+        memset(sheet->cells + known * sheet->run_count, 0, sheet->run_count * sizeof *sheet->cells);
     return sheet->cells + (number - 1) * sheet->run_count;
 }
 
