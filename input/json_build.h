@@ -1,16 +1,14 @@
-/* Building JSON without a check at every step. */
-#ifndef RESULTS_JSON_BUILD_H
-#define RESULTS_JSON_BUILD_H
+/* Building JSON without a check at every step. NULL means out of memory, and is passed on. */
+#ifndef INPUT_JSON_BUILD_H
+#define INPUT_JSON_BUILD_H
 
 #include <jansson.h>
 
-/* Takes both references, and passes on NULL, which means out of memory. */
-static inline json_t *with_item(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
+/* Each takes both references. */
+json_t *with_item(json_t *array, json_t *item);
+json_t *with_member(json_t *object, const char *key, json_t *value);
+
+/* JSON is UTF-8, and users' text need not be: then all that is not ASCII becomes '?'. */
+json_t *text_as_json(const char *text);
 
 #endif

@@ -1,33 +1,8 @@
 #include "results/comparison_json.h"
 
 #include "core/array.h"
-#include "results/json_build.h"
+#include "input/json_build.h"
 #include "results/stats/contrast.h"
-
-/* JSON must be UTF-8, and a name from the command line may not be. */
-static json_t *text_as_json(const char *text)
-{
-    json_t *string = json_string(text);
-    char *ascii = string ? NULL : strdup(text);
-
-    if (!ascii)
-        return string;
-    for (char *at = ascii; *at; at++)
-        if ((unsigned char)*at >= 0x80)
-            *at = '?';
-    string = json_string(ascii);
-    free(ascii);
-    return string;
-}
-
-/* Takes both references, and passes on NULL, which means out of memory. */
-static json_t *set(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 static json_t *set_cells(json_t *object, const struct comparison *comparison, enum sheet_kind kind,
                          size_t run)
@@ -38,21 +13,22 @@ static json_t *set_cells(json_t *object, const struct comparison *comparison, en
         const struct cell *cell = sheet_cell(sheet, key, run);
 
         if (cell->text)
-            object =
-                set(object, names_text(&sheet->keys, key),
-                    kind == SHEET_METRICS ? json_real(cell->number) : text_as_json(cell->text));
+            object = with_member(object, names_text(&sheet->keys, key),
+                                 kind == SHEET_METRICS ? json_real(cell->number)
+                                                       : text_as_json(cell->text));
     }
     return object;
 }
 
 static json_t *run_as_json(const struct comparison *comparison, size_t run)
 {
-    json_t *object = set(json_object(), "run_id", json_integer(comparison->run_ids[run]));
+    json_t *object = with_member(json_object(), "run_id", json_integer(comparison->run_ids[run]));
 
     object = set_cells(object, comparison, SHEET_IDENTITY, run);
-    object = set(object, "settings", set_cells(json_object(), comparison, SHEET_SETTINGS, run));
-    object = set(object, "inputs", set_cells(json_object(), comparison, SHEET_INPUTS, run));
-    return set(object, "metrics", set_cells(json_object(), comparison, SHEET_METRICS, run));
+    object =
+        with_member(object, "settings", set_cells(json_object(), comparison, SHEET_SETTINGS, run));
+    object = with_member(object, "inputs", set_cells(json_object(), comparison, SHEET_INPUTS, run));
+    return with_member(object, "metrics", set_cells(json_object(), comparison, SHEET_METRICS, run));
 }
 
 static json_t *differing_keys(const struct sheet *sheet)
@@ -86,10 +62,10 @@ static json_t *group_as_json(const struct groups *groups, const struct group *gr
         struct contrast contrast = contrast_of(groups, group, names_text(metrics, metric));
 
         if (contrast.mean.count > 0)
-            figures =
-                set(figures, names_text(metrics, metric),
-                    json_pack("{sososs}", "mean", interval_as_json(contrast.mean), "difference",
-                              interval_as_json(contrast.difference), "verdict", contrast.verdict));
+            figures = with_member(figures, names_text(metrics, metric),
+                                  json_pack("{sososs}", "mean", interval_as_json(contrast.mean),
+                                            "difference", interval_as_json(contrast.difference),
+                                            "verdict", contrast.verdict));
     }
     return json_pack("{sosososo}", "group", text_as_json(group->label), "baseline",
                      group->baseline ? text_as_json(group->baseline->label) : json_null(),

@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "results/comparison.h"
 #include "results/figures.h"
+#include "results/markup.h"
 
 #define PAGE_WIDTH 100
 #define LABEL_WIDTH 22
@@ -63,20 +64,6 @@ struct block {
     size_t widths[COMPARISON_RUNS_ACROSS];
 };
 
-static bool continues_letter(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-static size_t width_of(const char *text)
-{
-    size_t width = 0;
-
-    for (; *text; text++)
-        width += !continues_letter(*text);
-    return width;
-}
-
 /* The bytes that go on the first line of a column: up to a separator, where it has one. */
 static size_t first_line_bytes(const char *text, size_t column_width)
 {
@@ -85,9 +72,7 @@ static size_t first_line_bytes(const char *text, size_t column_width)
     for (size_t width = 0; text[bytes] && width < column_width; width++) {
         bool separator = strchr(" /,-_", text[bytes]) != NULL;
 
-        bytes++;
-        while (continues_letter(text[bytes]))
-            bytes++;
+        bytes = (size_t)(next_character(text + bytes) - text);
         if (separator || text[bytes] == ' ')
             after_separator = bytes;
     }
@@ -102,13 +87,13 @@ static const char *print_cell_line(FILE *out, const char *text, size_t column_wi
 
     while (bytes > 0 && text[bytes - 1] == ' ')
         bytes--;
-    *owed += GAP + column_width - (width_of(text) - width_of(text + bytes));
+    *owed += GAP + column_width - (count_characters(text) - count_characters(text + bytes));
     if (bytes > 0) {
         fprintf(out, "%*s", (int)*owed, "");
         *owed = 0;
     }
-    for (size_t i = 0; i < bytes; i++)
-        fputc((unsigned char)text[i] < ' ' || text[i] == '\x7f' ? '?' : text[i], out);
+    for (const char *at = text; at < text + bytes; at = next_character(at))
+        fwrite(character_bytes(at) ? at : "?", 1, (size_t)(next_character(at) - at), out);
     return rest + strspn(rest, " ");
 }
 
@@ -194,7 +179,8 @@ static void print_block(const struct block *block)
 
 static size_t widen_for(size_t width, const struct cell *cell)
 {
-    return cell->text && width_of(cell->text) > width ? width_of(cell->text) : width;
+    return cell->text && count_characters(cell->text) > width ? count_characters(cell->text)
+                                                              : width;
 }
 
 static size_t width_wanted(const struct comparison *comparison, size_t run)

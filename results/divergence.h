@@ -4,7 +4,7 @@
 
 #include "results/metrics.h"
 
-/* The first start that differs, in each: 'at 90 s job 7 starts on gpu003 (GPUs 0-3)'. */
+/* The first start that differs, in each: 'at 90 s job 7 starts on gpu003, GPUs 0-3'. */
 struct divergence {
     bool found; /* else the runs differ only in something that starts no job */
     char stored[512], now[512];

@@ -1,5 +1,6 @@
 #include "results/figures.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -50,6 +51,14 @@ struct short_text figure_latency(double latency_us)
 struct short_text figure_ratio(double ratio)
 {
     return ratio >= 100 ? figure_count(ratio) : decimal(ratio, ratio >= 10 ? 1 : 2, "");
+}
+
+struct short_text figure_hash(uint64_t hash)
+{
+    struct short_text figure;
+
+    snprintf(figure.text, sizeof figure.text, "%016" PRIx64, hash);
+    return figure;
 }
 
 struct short_text figure_rough(double value)

@@ -10,6 +10,7 @@ struct short_text figure_count(double count);        /* "125,303" */
 struct short_text figure_duration(double seconds);   /* "3.5 h" */
 struct short_text figure_latency(double latency_us); /* "0.42 us", "17 us", "2.5 ms" */
 struct short_text figure_ratio(double ratio);        /* "1.25" */
+struct short_text figure_hash(uint64_t hash);        /* 16 hexadecimal digits */
 
 /* Two significant digits, for what rests on assumed constants. */
 struct short_text figure_rough(double value);       /* "~4.1", "~2,300,000" */

@@ -4,8 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The bytes of the first character, or 0 if it is not one that may be shown. */
-static size_t character_bytes(const char *text)
+size_t character_bytes(const char *text)
 {
     static const uint32_t LEAST[] = {[1] = ' ', [2] = 0xa0, [3] = 0x800, [4] = 0x10000};
     unsigned char lead = (unsigned char)*text;
@@ -23,9 +22,25 @@ static size_t character_bytes(const char *text)
     return code < LEAST[length] || barred ? 0 : length;
 }
 
+const char *next_character(const char *text)
+{
+    size_t length = character_bytes(text);
+
+    return text + (length ? length : 1);
+}
+
+size_t count_characters(const char *text)
+{
+    size_t count = 0;
+
+    for (; *text; text = next_character(text))
+        count++;
+    return count;
+}
+
 static void write_escaped(FILE *out, const char *text, const char *special, bool by_number)
 {
-    while (*text) {
+    for (; *text; text = next_character(text)) {
         size_t length = character_bytes(text);
 
         if (length == 0)
@@ -36,7 +51,6 @@ static void write_escaped(FILE *out, const char *text, const char *special, bool
             fprintf(out, "&#%d;", *text);
         else
             fprintf(out, "\\%c", *text);
-        text += length ? length : 1;
     }
 }
 

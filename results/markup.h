@@ -5,6 +5,11 @@
 
 #include <stdio.h>
 
+/* Of the first character; 0 if it may not be shown, and then each of its bytes counts as one. */
+size_t character_bytes(const char *text);
+const char *next_character(const char *text);
+size_t count_characters(const char *text);
+
 typedef void text_writer(FILE *out, const char *text);
 
 void write_plain(FILE *out, const char *text);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
+#include "core/base/time.h"
 #include "input/units.h"
 #include "results/overheads.h"
 #include "results/percentile.h"
@@ -20,19 +21,14 @@ struct tally {
     size_t queued;
 };
 
-static int64_t at_least(int64_t value, int64_t least)
-{
-    return value > least ? value : least;
-}
-
 /* A job that never starts or never ends counts until the run does, or starving it would pay. */
 static void tally_times(struct tally *tally, const struct job *job, const struct job_record *fate,
                         int64_t run_end_us)
 {
     int64_t end_us = fate->end_us == NO_TIME ? run_end_us : fate->end_us;
     int64_t wait_us = job_wait_us(fate, run_end_us);
-    double jct_us = (double)at_least(end_us - job->submit_us, 0);
-    double slowdown = jct_us / (double)at_least(job->work_us, SLOWDOWN_BOUND_US);
+    double jct_us = (double)later_of(end_us - job->submit_us, 0);
+    double slowdown = jct_us / (double)later_of(job->work_us, SLOWDOWN_BOUND_US);
 
     tally->waits_us[tally->queued++] = wait_us;
     tally->wait_us += (double)wait_us;

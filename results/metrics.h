@@ -59,14 +59,16 @@ static inline double gpu_s_held(const struct run_record *record)
 /* How many of the first jobs arrived during the warm-up. */
 size_t run_warmup_jobs(const struct run *run);
 
-/* What the ledger counts for a job. On a flat cluster, one that names no size takes a node. */
+/* What the ledger counts for a job, and for an attempt: GPUs, or a flat cluster's processors. */
 static inline double run_job_units(const struct run *run, const struct job *job)
 {
-    if (!run->cluster->flat)
-        return workload_job_gpus(run->workload, job);
-    if (job->gpus > 0)
-        return job->gpus;
-    return job->nodes > 0 ? job->nodes : 1;
+    return run->cluster->flat ? flat_size_of(job) : workload_job_gpus(run->workload, job);
+}
+
+static inline double run_attempt_units(const struct run *run, const struct attempt_record *attempt)
+{
+    return run->cluster->flat ? attempt_nodes(run->record, attempt)
+                              : attempt_gpus(run->record, attempt);
 }
 
 static inline bool job_queued(const struct job_record *job)

@@ -4,20 +4,11 @@
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
-
-static double overlap_us(int64_t from_us, int64_t until_us, int64_t begin_us, int64_t end_us)
-{
-    int64_t span_us =
-        (until_us < end_us ? until_us : end_us) - (from_us > begin_us ? from_us : begin_us);
-
-    return span_us > 0 ? (double)span_us : 0;
-}
+#include "results/usage.h"
 
 enum { QUARTERS = 4 };
 
-/* The GPU time that waiting jobs ask for, summed over each quarter of the time in which jobs
- * arrive.
- */
+/* The GPU time that waiting jobs ask for, summed over each quarter of the span of arrivals. */
 struct backlog {
     int64_t begin_us, quarter_us;
     double sums[QUARTERS];
@@ -54,7 +45,7 @@ static bool add_load(struct metrics *metrics, const struct run *run)
 
     int64_t begin_us = jobs[first].submit_us, end_us = jobs[record->job_count - 1].submit_us;
     struct backlog backlog = {.begin_us = begin_us, .quarter_us = (end_us - begin_us) / QUARTERS};
-    double gpus = record->gpu_s_total * 1e6 / (double)(record->end_us - record->begin_us);
+    double gpus = usage_mean_installed(run, begin_us, end_us);
     double offered_gpu_us = 0;
 
     for (size_t i = 0; i < record->job_count; i++) {
@@ -103,7 +94,7 @@ static void enter_span(struct packing *packing, size_t index, int64_t start_us, 
         packing->stranded_gpu_us += cluster_node_type(packing->run->cluster, node)->gpus *
                                         overlap_us(start_us, end_us, *until_us, end_us) -
                                     held * (double)(end_us - start_us);
-        *until_us = end_us > *until_us ? end_us : *until_us;
+        *until_us = later_of(*until_us, end_us);
     }
 }
 

@@ -13,6 +13,7 @@
 #include "results/db/runs.h"
 #include "results/db/schema.h"
 #include "results/db/series.h"
+#include "results/figures.h"
 
 struct writer {
     struct database database;
@@ -22,14 +23,6 @@ struct writer {
     int64_t run_id;
     sqlite3_stmt *insert; /* of the table being filled */
 };
-
-static struct short_text hexadecimal(uint64_t hash)
-{
-    struct short_text text;
-
-    snprintf(text.text, sizeof text.text, "%016" PRIx64, hash);
-    return text;
-}
 
 static bool insert(const struct writer *writer, const struct sql_value *values)
 {
@@ -62,7 +55,7 @@ static bool write_run(struct writer *writer)
     const struct run_record *record = writer->run->record;
     const struct workload *workload = writer->run->workload;
     const struct provenance *provenance = writer->provenance;
-    struct short_text digest = hexadecimal(record->digest);
+    struct short_text digest = figure_hash(record->digest);
     struct short_text seed;
 
     snprintf(seed.text, sizeof seed.text, "%" PRIu64, provenance->seed);
@@ -115,7 +108,7 @@ static bool fill_inputs(const struct writer *writer)
 {
     for (size_t i = 0; i < writer->provenance->input_count; i++) {
         const struct run_input *input = &writer->provenance->inputs[i];
-        struct short_text hash = hexadecimal(input->fingerprint.hash);
+        struct short_text hash = figure_hash(input->fingerprint.hash);
 
         if (!insert(writer, SQL_VALUES(SQL_INTEGER(writer->run_id), SQL_TEXT(input->role),
                                        SQL_TEXT(input->path ? input->path : ""),

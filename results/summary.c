@@ -1,13 +1,19 @@
 #include "results/summary.h"
 
+#include <math.h>
+
 #include "core/array.h"
 #include "core/railsim.h"
 #include "results/figures.h"
 #include "results/overheads.h"
+#include "results/pressure.h"
+#include "results/usage.h"
 
 #define LABEL "%-16s"
 #define PARTS_A_LINE 4
 #define EFFECTIVE_WORTH_A_LINE 0.999
+#define TAIL_WORTH_A_LINE 0.1 /* of the run */
+#define UNDERLOADED_PEAK 0.5  /* of the cluster */
 #define REASON_LIMIT (UINT8_MAX + 1)
 
 struct labelled {
@@ -101,6 +107,32 @@ static void print_waits(FILE *out, const struct metrics *metrics)
     fputc('\n', out);
 }
 
+/* Says when the waits tell more of the trace than of the policy. */
+static void print_load(FILE *out, const struct run *run, const struct metrics *metrics)
+{
+    const struct run_record *record = run->record;
+    double offered_load = value_of(metrics, "offered_load");
+    double wait_max_s = value_of(metrics, "wait_max_s");
+
+    if (is_overloaded(offered_load, value_of(metrics, "backlog_growth"), wait_max_s))
+        fprintf(out,
+                LABEL "work comes faster than it is done (offered load %s), so a longer trace "
+                      "would wait longer\n",
+                "Overloaded", figure_percent(offered_load).text);
+    if (wait_max_s > 0 || value_of(metrics, "admission_rate") < 1)
+        return;
+
+    double installed = usage_mean_installed(run, record->begin_us, record->end_us);
+    double peak = usage_peak(run, UNDERLOADED_PEAK * installed);
+
+    if (peak > 0 && isfinite(peak))
+        fprintf(out,
+                LABEL "no job waited and at most %s of %s %s were in use, so no queue rule "
+                      "matters;\n" LABEL "give a smaller --cluster, or more work with --demand\n",
+                "Underloaded", figure_count(ceil(peak)).text, figure_count(installed).text,
+                run->cluster->flat ? "processors" : "GPUs", "");
+}
+
 static void print_decisions(FILE *out, const struct run_record *record)
 {
     fprintf(out, LABEL "median %s, p99 %s of host time, over %s %s\n", "Decisions",
@@ -135,6 +167,20 @@ static void print_ledger(FILE *out, const struct run *run)
             fputc(' ', out);
     }
     fprintf(out, "over %s\n", format_duration(record->end_us - record->begin_us).text);
+}
+
+/* A cluster that drains is mostly idle, and one in service never drains. */
+static void print_tail(FILE *out, const struct run *run)
+{
+    const struct run_record *record = run->record;
+    int64_t last_arrival_us = run->workload->jobs[record->job_count - 1].submit_us;
+    int64_t tail_us = record->end_us - last_arrival_us;
+
+    if (last_arrival_us > record->begin_us &&
+        (double)tail_us >= TAIL_WORTH_A_LINE * (double)(record->end_us - record->begin_us))
+        fprintf(out, LABEL "%s of that came after the last arrival; until then %s was in use\n",
+                "Tail", format_duration(tail_us).text,
+                figure_percent(usage_share_until(run, last_arrival_us)).text);
 }
 
 static void print_effective_share(FILE *out, const struct metrics *metrics)
@@ -173,8 +219,9 @@ static void print_faults(FILE *out, const struct metrics *metrics)
     if (cause)
         fprintf(out, " (commonest: %s, %s)", cause->name + strlen(FAULTS_OF_CAUSE),
                 figure_count(cause->value).text);
-    fprintf(out, ", with %s %s interrupted\n", figure_count(interrupted).text,
-            interrupted == 1 ? "job" : "jobs");
+    fprintf(out, ", with %s %s interrupted%s\n", figure_count(interrupted).text,
+            interrupted == 1 ? "job" : "jobs",
+            metrics_find(metrics, "preemptions") ? " or preempted" : "");
     if (metrics_find(metrics, "recovery_mean_s"))
         fprintf(out, LABEL "mean %s, p95 %s until an interrupted job was back at work\n",
                 "Recovery", figure_duration(value_of(metrics, "recovery_mean_s")).text,
@@ -238,12 +285,15 @@ void summary_print(FILE *out, const struct run *run, const struct metrics *metri
     print_misses(out, record, metrics);
     if (metrics_find(metrics, "wait_mean_s"))
         print_waits(out, metrics);
+    print_load(out, run, metrics);
     if (record->passes > 0)
         print_decisions(out, record);
     if (record->gpu_s_total > 0)
         print_ledger(out, run);
     if (record->gpu_s_spare > 0)
         print_spares(out, record);
+    if (record->gpu_s_total > 0)
+        print_tail(out, run);
     print_effective_share(out, metrics);
     if (value_of(metrics, "link_load_peak") > 0)
         print_links(out, metrics);

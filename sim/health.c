@@ -32,8 +32,7 @@ static uint64_t all_gpus(const struct world *world, uint32_t node)
     return world->cluster->flat ? 1 : bits_below(cluster_node_type(world->cluster, node)->gpus);
 }
 
-/* Beside nodes with GPUs, one without is no spare and gets none. Nor is one that joins or leaves.
- */
+/* Neither a node that joins or leaves, nor one without GPUs beside those with, is or gets one. */
 static bool could_be_spare(const struct world *world, uint32_t node)
 {
     struct tenure tenure = planned_tenure(world, node);

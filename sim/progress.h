@@ -13,7 +13,7 @@ struct attempt_progress {
     int64_t checkpoint_every_us; /* of work; 0 for never */
     int64_t checkpoint_stall_us;
 
-    /* Factors on the time that work takes, from 1. Under an infinite drag nothing moves at all. */
+    /* Factors on the time that work takes. Under an infinite drag nothing moves at all. */
     double network, drag;
 
     int64_t in_restart_us, in_checkpoints_us;

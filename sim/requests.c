@@ -55,15 +55,6 @@ static void refuse(struct world *world, const char *why)
     world->requests->refused = true;
 }
 
-static uint32_t flat_size_of(const struct job *job)
-{
-    if (job->gpus)
-        return job->gpus;
-    if (job->cpus)
-        return job->cpus;
-    return job->nodes ? job->nodes : 1;
-}
-
 static uint32_t divide_up(uint64_t amount, uint32_t among)
 {
     return (uint32_t)((amount + among - 1) / among);

@@ -5,8 +5,8 @@
 
 #include "core/array.h"
 #include "input/date.h"
+#include "input/json_build.h"
 #include "results/figures.h"
-#include "results/json_build.h"
 #include "results/percentile.h"
 #include "workloads/account.h"
 #include "workloads/size_group.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/json_build.h"
 #include "input/units.h"
 #include "topologies/describe_fabric.h"
 #include "topologies/hostlist.h"

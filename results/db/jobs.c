@@ -70,7 +70,7 @@ static void load_row(struct feed *feed)
     const struct job_record *fate = &run->record->jobs[feed->job];
     bool flat = run->cluster->flat;
     bool started = fate->start_us != NO_TIME;
-    uint32_t nodes_asked = flat && job->gpus > 0 ? job->gpus : job->nodes;
+    uint32_t nodes_asked = flat ? flat_size_of(job) : job->nodes;
     const struct attempt_record *first =
         started ? &run->record->attempts[feed->first_attempts[feed->job]] : NULL;
     int64_t *numbers = feed->numbers;

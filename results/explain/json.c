@@ -1,40 +1,12 @@
 /* An explanation for programs. */
 #include "core/railsim.h"
+#include "input/json_build.h"
 #include "input/units.h"
 #include "results/explain/explanation.h"
 
 static double seconds_of(sum_us time_us)
 {
     return (double)time_us / SECOND_US;
-}
-
-/* JSON is UTF-8, and a trace need not be. */
-static json_t *json_of_text(const char *text)
-{
-    json_t *string = json_string(text);
-    char plain[2048];
-    size_t length = 0;
-
-    for (; !string && text[length] && length < sizeof plain; length++)
-        plain[length] = (char)((unsigned char)text[length] < 0x80 ? text[length] : '?');
-    return string ? string : json_stringn(plain, length);
-}
-
-/* Each of these releases what it was given, and returns NULL, when out of memory. */
-static json_t *with_member(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-static json_t *with_item(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
 }
 
 static json_t *json_of_phase(const sum_us *by_cause_us)
@@ -65,7 +37,7 @@ static json_t *json_of_jobs(const struct explanation *explanation, const struct 
 
     for (const struct named_job *at = list->items; at < list->items + list->shown; at++)
         jobs = with_item(jobs, json_pack("{sosfsf}", "job_id",
-                                         json_of_text(explanation_job_id(explanation, at->job)),
+                                         text_as_json(explanation_job_id(explanation, at->job)),
                                          "gpus", explanation_job_gpus(explanation, at->job),
                                          "time_s", seconds_of(at->time_us)));
     return jobs;
@@ -83,7 +55,7 @@ static json_t *json_of_attempts(const struct explanation *explanation)
             attempts = with_item(attempts,
                                  json_pack("{sfsfso}", "start_s", seconds_of(attempt->start_us),
                                            "end_s", seconds_of(attempt->end_us), "ended_by",
-                                           json_of_text(explanation_ending(explanation, attempt))));
+                                           text_as_json(explanation_ending(explanation, attempt))));
     }
     return attempts;
 }
@@ -93,7 +65,7 @@ static json_t *with_job(json_t *object, const struct explanation *explanation)
     const struct job_record *fate = &explanation->record->jobs[explanation->job];
 
     object = with_member(object, "job_id",
-                         json_of_text(explanation_job_id(explanation, explanation->job)));
+                         text_as_json(explanation_job_id(explanation, explanation->job)));
     object = with_member(object, "outcome", json_string(OUTCOME_NAMES[fate->outcome]));
     if (fate->outcome == OUTCOME_REJECTED)
         object = with_member(object, "reason", json_string(rs_reason_name(fate->reason)));
@@ -112,7 +84,7 @@ json_t *explanation_json(const struct explanation *explanation)
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         object =
             with_member(object, PHASES[phase], json_of_phase(explanation->probe->waited_us[phase]));
-    object = why_not ? with_member(object, "why_not_replayed", json_of_text(why_not))
+    object = why_not ? with_member(object, "why_not_replayed", text_as_json(why_not))
                      : with_member(object, "running", json_of_running(explanation->probe->ran_us));
     if (explanation->job != NO_JOB_INDEX)
         return with_job(object, explanation);

@@ -32,11 +32,6 @@ static uint8_t reason_named(const char *name)
     return RS_REASON_NONE;
 }
 
-static bool is_a_time(int64_t time_us)
-{
-    return time_us >= 0 && time_us <= RS_TIME_MAX_US;
-}
-
 static bool read_job(sqlite3_stmt *row, void *context)
 {
     struct reader *reader = context;
@@ -50,8 +45,8 @@ static bool read_job(sqlite3_stmt *row, void *context)
                               .outcome = outcome_named(row_text(row, 6)),
                               .reason = reason_named(row_text(row, 7))};
 
-    if (!(gpus >= 0 && gpus <= UINT32_MAX) || !is_a_time(job.submit_us) ||
-        (fate.start_us != NO_TIME && !(is_a_time(fate.start_us) && is_a_time(fate.eligible_us))))
+    if (!(gpus >= 0 && gpus <= UINT32_MAX) || !is_time(job.submit_us) ||
+        (fate.start_us != NO_TIME && !(is_time(fate.start_us) && is_time(fate.eligible_us))))
         return database_damaged(reader->database);
     job.gpus = (uint32_t)gpus;
     details.gpu_thousandths = (uint32_t)lround((gpus - job.gpus) * THOUSANDTHS);

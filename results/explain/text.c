@@ -6,6 +6,7 @@
 #include "input/units.h"
 #include "results/explain/explanation.h"
 #include "results/figures.h"
+#include "results/markup.h"
 
 enum { TIME_WIDTH = 22 };
 
@@ -78,18 +79,11 @@ static void print_running(FILE *out, const sum_us *parts_us)
             print_part(out, parts_us[part], total_us, RUNNING_WORDS[part].text);
 }
 
-/* Users' bytes must not drive the terminal. */
-static void print_plainly(FILE *out, const char *text)
-{
-    for (; *text; text++)
-        (void)fputc((unsigned char)*text < ' ' || *text == '\x7f' ? '?' : *text, out);
-}
-
 static void print_job_name(const struct explanation *explanation, FILE *out, uint32_t job)
 {
     double gpus = explanation_job_gpus(explanation, job);
 
-    print_plainly(out, explanation_job_id(explanation, job));
+    write_plain(out, explanation_job_id(explanation, job));
     if (gpus > 0)
         (void)fprintf(out, " (%s GPU%s)", format_number(gpus).text, gpus > 1 ? "s" : "");
 }
@@ -123,7 +117,7 @@ static void print_attempts(const struct explanation *explanation, FILE *out)
                       attempt->number == 1 ? "\n" : "", attempt->number,
                       format_seconds(attempt->start_us).text,
                       format_duration(attempt->end_us - attempt->start_us).text);
-        print_plainly(out, explanation_ending(explanation, attempt));
+        write_plain(out, explanation_ending(explanation, attempt));
         (void)fputs(".\n", out);
     }
 }
@@ -149,7 +143,7 @@ static void print_job_heading(const struct explanation *explanation, FILE *out)
                   fate->outcome == OUTCOME_REJECTED ? rs_reason_text(fate->reason) : "");
     if (dependency) {
         (void)fputs("Its dependency was ", out);
-        print_plainly(out, names_text(&explanation->workload->texts, dependency));
+        write_plain(out, names_text(&explanation->workload->texts, dependency));
         (void)fputs(".\n", out);
     }
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "core/array.h"
+#include "results/markup.h"
 #include "results/report/drawings.h"
 
 #define NAME_CHARACTERS 40

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "results/markup.h"
+
 #define KEY_ROW_PX 20
 #define KEY_CHARACTERS_ACROSS 112
 #define KEY_SAMPLE_CHARACTERS 10

@@ -25,7 +25,8 @@ int64_t study_warmup_us(const struct study *study, const struct variant *variant
     return text && parse_duration_us(text, &warmup_us) ? warmup_us : 0;
 }
 
-bool study_is_in_full(const struct study *study, int64_t run_id, bool *in_full)
+/* Whether its jobs were stored, and not its metrics alone. */
+static bool is_in_full(const struct study *study, int64_t run_id, bool *in_full)
 {
     int64_t found;
     bool done = database_integer(&study->database, "SELECT 1 FROM jobs WHERE run_id = ? LIMIT 1",
@@ -155,7 +156,7 @@ static bool look_for_run(struct study *study, const struct variant *variant, int
         int64_t run_id = study->comparison.run_ids[member->run];
         bool in_full = false;
 
-        if ((!wanted || run_id == wanted) && !study_is_in_full(study, run_id, &in_full))
+        if ((!wanted || run_id == wanted) && !is_in_full(study, run_id, &in_full))
             return false;
         if (in_full) {
             study->run_variant = variant;

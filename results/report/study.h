@@ -50,7 +50,5 @@ struct interval study_mean(const struct study *study, const struct variant *vari
 /* Without its load. */
 const char *study_name(const struct study *study, const struct variant *variant);
 int64_t study_warmup_us(const struct study *study, const struct variant *variant);
-/* Whether its jobs were stored, and not its metrics alone. */
-bool study_is_in_full(const struct study *study, int64_t run_id, bool *in_full);
 
 #endif

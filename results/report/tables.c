@@ -2,7 +2,7 @@
 
 #include "core/array.h"
 #include "results/catalogue.h"
-#include "results/pressure.h"
+#include "results/stats/doubts.h"
 
 #define ROWS_UNFOLDED 16
 
@@ -34,8 +34,7 @@ static void add_row(struct text *html, const struct study *study, const struct v
 {
     text_add(html, "<tr><th scope=row>");
     text_add_html(html, study_name(study, variant));
-    if (is_overloaded(study_mean(study, variant, "offered_load").mean,
-                      study_mean(study, variant, "backlog_growth").mean))
+    if (group_is_overloaded(&study->groups, variant->group))
         text_add(html, " <mark>overloaded</mark>");
     text_add(html, "<td>%zu", variant->group->count);
     for (size_t i = 0; i < LENGTH_OF(COLUMNS); i++)
@@ -72,7 +71,8 @@ void tables_write_variants(struct text *html, const struct study *study)
     text_add(html,
              "%s<p class=note>A variant is the runs that differ in their seed alone. Figures are"
              " means over seeds, ± half of the 95%% interval where there is one. “By GPU-hour” is"
-             " the pass rate with jobs weighted by their work.</p>\n",
+             " the pass rate with jobs weighted by their work. Goodput is over the whole run, which"
+             " includes the draining after the last arrival.</p>\n",
              folded ? "</details>\n" : "");
 }
 

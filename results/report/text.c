@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "input/csv_write.h"
+#include "results/markup.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
@@ -69,48 +70,14 @@ void text_clear(struct text *text)
     *text = (struct text){0};
 }
 
-/* The bytes of the character that begins here; 0 unless it is UTF-8 that XML allows. */
-static size_t character_length(const char *name)
-{
-    static const uint32_t LEAST[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    const unsigned char *at = (const unsigned char *)name;
-    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = at[0] & 0xffU >> length;
-
-    if (at[0] < 0xc0)
-        return at[0] < 0x80;
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 63U);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < LEAST[length] || code > 0x10ffff || surrogate || (code | 1) == 0xffff ? 0
-                                                                                        : length;
-}
-
-static const char *next_character(const char *at)
-{
-    return at + (character_length(at) ? character_length(at) : 1);
-}
-
 static void add_character(struct text *text, const char *at)
 {
     if ((unsigned char)*at < ' ' || *at == 0x7f)
         text_add(text, " ");
-    else if (character_length(at))
-        text_add_bytes(text, at, character_length(at));
+    else if (character_bytes(at))
+        text_add_bytes(text, at, character_bytes(at));
     else
         text_add(text, REPLACEMENT);
-}
-
-size_t count_characters(const char *name)
-{
-    size_t count = 0;
-
-    for (; *name; name = next_character(name))
-        count++;
-    return count;
 }
 
 void text_add_html(struct text *text, const char *name)

@@ -26,6 +26,4 @@ void text_add_csv(struct text *text, const char *name);
  * for a tic's label, which gnuplot takes as a format. */
 void text_add_gnuplot(struct text *text, const char *name, size_t most);
 
-size_t count_characters(const char *name);
-
 #endif

@@ -4,7 +4,7 @@
 
 #include "results/catalogue.h"
 #include "results/figures.h"
-#include "results/pressure.h"
+#include "results/stats/doubts.h"
 
 #define LOADS_UNFOLDED 4
 #define ROUNDING 1e-12 /* what is left of means that are equal */
@@ -203,8 +203,7 @@ static void add_cautions(struct text *html, const struct study *study)
     size_t overloaded = 0, cut_short = 0, count = study->groups.count;
 
     for (const struct variant *at = study->variants; at < study->variants + count; at++) {
-        overloaded += is_overloaded(study_mean(study, at, "offered_load").mean,
-                                    study_mean(study, at, "backlog_growth").mean);
+        overloaded += group_is_overloaded(&study->groups, at->group);
         cut_short += study_mean(study, at, "passes_cut_short").mean > 0;
     }
     caution_of_some(html, overloaded, count,

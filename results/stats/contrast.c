@@ -112,10 +112,8 @@ static struct cells cells_of(const struct group *group, const struct contrast *c
 /* A label that is too long gets a line of its own, since its end may be what sets it apart. */
 static void print_label(const struct page *page, int indent, const char *label)
 {
-    int width = indent;
+    int width = indent + (int)count_characters(label);
 
-    for (const char *at = label; *at; at++)
-        width += ((unsigned char)*at & 0xc0) != 0x80;
     fprintf(page->out, "%*s", indent, "");
     write_plain(page->out, label);
     if (width > page->label_width) {

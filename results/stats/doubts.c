@@ -5,10 +5,11 @@
 
 typedef bool group_test(const struct groups *groups, const struct group *group);
 
-static bool overloaded(const struct groups *groups, const struct group *group)
+bool group_is_overloaded(const struct groups *groups, const struct group *group)
 {
     return is_overloaded(group_mean(groups, group, "offered_load").mean,
-                         group_mean(groups, group, "backlog_growth").mean);
+                         group_mean(groups, group, "backlog_growth").mean,
+                         group_mean(groups, group, "wait_max_s").mean);
 }
 
 static bool left_jobs(const struct groups *groups, const struct group *group)
@@ -97,7 +98,7 @@ static const struct doubt {
     {unpaired, "some seeds have no partner, and are left out of the differences"},
     {one_seed, "one seed gives no interval; run more seeds before trusting a difference"},
     {seeds_alike, "every seed gave the same schedule, so there is no spread; add --jitter"},
-    {overloaded, "the cluster is overloaded, so waits grow with the length of the trace"},
+    {group_is_overloaded, "the cluster is overloaded, so waits grow with the length of the trace"},
     {left_jobs, "some jobs never finished; they are misses, and missed_unfinished counts them"},
 };
 

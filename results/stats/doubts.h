@@ -4,8 +4,9 @@
 
 #include "results/stats/groups.h"
 
-/* Adds a sentence for each kind of doubt, however many groups it touches. False when out of memory.
- */
+bool group_is_overloaded(const struct groups *groups, const struct group *group);
+
+/* Adds a sentence for each kind of doubt that any group raises. False when out of memory. */
 bool doubts_find(const struct groups *groups, struct names *doubts);
 
 #endif

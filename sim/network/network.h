@@ -29,7 +29,7 @@ void network_repair_spine(struct network *network, uint32_t spine);
 
 struct slowdown {
     uint32_t runner;
-    double factor; /* on its run time: exactly 1 when best placed and alone, and never less */
+    double factor; /* on its run time: with no reference, exactly 1 when best placed and alone */
 };
 
 /* Call it after the changes of an instant. It lists the runners whose factor has changed, a new

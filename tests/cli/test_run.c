@@ -1,6 +1,7 @@
 #include "tests/support/harness.h"
 
 #include <jansson.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/array.h"
@@ -40,6 +41,41 @@ static void a_rejected_job_blocks_nothing_and_a_limit_ends_a_job(void **state)
     assert_contains(finished.out, "2 of 4 jobs");
     assert_contains(finished.out, "1 rejected: larger than the cluster");
     assert_contains(finished.out, text_printf("run 1 in %s", db));
+}
+
+static const char *summary_on(const char *cluster, const char *rows)
+{
+    const char *jobs = text_printf("job_id,submit,duration,gpus\n%s", rows);
+
+    return railsim("run", "--cluster", cluster, "--trace", scratch_file("load.csv", jobs), "--db",
+                   scratch_path("load.db"))
+        .out;
+}
+
+/* Three hours' work for a node arrives in one hour. Two nodes keep up, though they too are offered
+ * more than they can do within that hour. */
+static void too_much_work_and_too_little_are_named(void **state)
+{
+    const char *rows = "a,0,3600,8\nb,1800,3600,8\nc,3600,3600,8\n";
+    const char *small = summary_on("h100-8", rows), *right = summary_on("h100-16", rows);
+    const char *large = summary_on("h100-1024", rows);
+
+    (void)state;
+    assert_contains(small, "Overloaded      work comes faster than it is done (offered load 300%)");
+    assert_null(strstr(small, "Underloaded"));
+    assert_null(strstr(right, "loaded"));
+    assert_contains(large,
+                    "Underloaded     no job waited and at most 16 of 1,024 GPUs were in use");
+    assert_null(strstr(summary_on("h100-1024", "a,0,60,8\nb,1,60,2048\n"), "loaded"));
+}
+
+static void a_long_tail_is_set_apart(void **state)
+{
+    (void)state;
+    assert_contains(summary_on("h100-16", "a,0,3600,12\nb,3600,32400,1\n"),
+                    "86.9% idle, over 10 h\nTail            9 h of that came after the last "
+                    "arrival; until then 75.0% was in use\n");
+    assert_null(strstr(summary_on("h100-16", "a,0,3600,12\nb,3600,60,1\n"), "Tail"));
 }
 
 static void json_is_one_object_that_agrees_with_the_database(void **state)
@@ -156,6 +192,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejected_job_blocks_nothing_and_a_limit_ends_a_job),
+        cmocka_unit_test(too_much_work_and_too_little_are_named),
+        cmocka_unit_test(a_long_tail_is_set_apart),
         cmocka_unit_test(json_is_one_object_that_agrees_with_the_database),
         cmocka_unit_test(standard_input_is_read_like_a_file),
         cmocka_unit_test(bad_input_gets_its_place_and_stores_nothing),

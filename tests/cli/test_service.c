@@ -57,6 +57,27 @@ static void twice_the_capacity_piles_up_once_the_capacity(void **state)
     assert_metric(stored("piled.db", jobs, "0"), "backlog_growth", 1);
 }
 
+static void a_flat_cluster_counts_the_cpus_that_it_gives(void **state)
+{
+    const char *path = scratch_path("flat.db");
+    const char *jobs = "job_id,submit,duration,gpus,cpus\na,0,100,0,32\nb,100,100,0,8\n";
+
+    (void)state;
+    railsim("run", "--trace", scratch_file("cpus.csv", jobs), "--cluster", "flat-64", "--db", path);
+    assert_metric(path, "offered_load", 4000.0 / (64 * 100));
+    assert_metric(path, "jobs@gpus=32+", 1);
+}
+
+static void nodes_that_join_after_the_last_arrival_take_none_of_its_load(void **state)
+{
+    const char *path = scratch_path("joined.db");
+
+    (void)state;
+    railsim("run", "--trace", scratch_file("jobs.csv", JOBS), "--cluster", "h100-32", "--set",
+            "nodes.join=2@200s", "--db", path);
+    assert_metric(path, "offered_load", 2800.0 / (16 * 200));
+}
+
 static void a_warm_up_leaves_early_jobs_out(void **state)
 {
     const char *path = stored("warm.db", JOBS, "100s");
@@ -95,6 +116,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_follows_its_definition),
         cmocka_unit_test(twice_the_capacity_piles_up_once_the_capacity),
+        cmocka_unit_test(a_flat_cluster_counts_the_cpus_that_it_gives),
+        cmocka_unit_test(nodes_that_join_after_the_last_arrival_take_none_of_its_load),
         cmocka_unit_test(a_warm_up_leaves_early_jobs_out),
         cmocka_unit_test(the_catalogue_knows_every_metric),
     };

@@ -37,6 +37,7 @@ static void every_miss_is_accounted_for(void **state)
         "Waits           mean 3 min, median 50 s, p95 15 min, p99 15 min, longest 15 min\n"
         "Decisions       median 0.25 us, p99 12 us of host time, over 1,200 passes\n"
         "GPU time        5.0% useful, 1.9% lost, 87.5% idle, 5.6% down, over 16.7 min\n"
+        "Tail            10 min of that came after the last arrival; until then 14.1% was in use\n"
         "Effective time  66.8% of the time from start to end was useful, weighted by job size\n"
         "Uplinks         mean load 31.2%, peak 150%\n"
         "Faults          3 (commonest: memory, 2), with 2 jobs interrupted\n"

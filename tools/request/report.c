@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
+#include "input/json_build.h"
 #include "topologies/hostlist.h"
 #include "topologies/slurm/site.h"
 
@@ -133,21 +134,6 @@ bool print_judgement(const struct cluster *cluster, const struct judgement *judg
     print_lines(stdout, "  ", answer->printed);
     printf("Why: %s\n", answer->remedy);
     return true;
-}
-
-/* A command line need not be UTF-8, and JSON must be. */
-static json_t *text_as_json(const char *text)
-{
-    json_t *string = json_string(text);
-    char *plain = string ? NULL : strdup(text);
-
-    for (char *at = plain; at && *at; at++)
-        if ((unsigned char)*at > '~')
-            *at = '?';
-    if (plain)
-        string = json_string(plain);
-    free(plain);
-    return string;
 }
 
 static json_t *count_as_json(bool known, uint64_t count)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "input/json_build.h"
 #include "tools/cli.h"
 #include "tools/submit/quote.h"
 #include "tools/submit/submission.h"
@@ -64,14 +65,6 @@ bool submission_print(const struct submission *submission, struct error *error)
     return flush(error);
 }
 
-static json_t *append(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
 static json_t *call_as_json(const struct submission *submission, size_t index)
 {
     const struct call *call = &submission->calls[index];
@@ -80,7 +73,7 @@ static json_t *call_as_json(const struct submission *submission, size_t index)
     json_t *argv = json_array();
 
     for (size_t i = 0; i < call->count; i++)
-        argv = append(argv, json_string(call->argv[i]));
+        argv = with_item(argv, json_string(call->argv[i]));
     return json_pack("{s:s?, s:s?, s:I, s:I, s:o, s:s}", "job_id",
                      *call->job_id ? call->job_id : NULL, "array", array ? array->name : NULL,
                      "nodes", (json_int_t)totals.nodes, "gpus", (json_int_t)totals.gpus, "argv",
@@ -93,7 +86,7 @@ bool submission_print_json(const struct submission *submission, const struct clu
     json_t *jobs = json_array();
 
     for (size_t i = 0; i < submission->plan.call_count; i++)
-        jobs = append(jobs, call_as_json(submission, i));
+        jobs = with_item(jobs, call_as_json(submission, i));
     return cli_print_json(json_pack("{s:s, s:s, s:s, s:s, s:o}", "slurm_version",
                                     slurm_version_text(cluster->site->version).text, "select",
                                     cluster->site->select == SELECT_LINEAR ? "linear" : "cons_tres",

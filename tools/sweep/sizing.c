@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "input/spelling.h"
+#include "results/stats/doubts.h"
 #include "tools/scenario/values.h"
 #include "tools/sweep/stored.h"
 
@@ -239,8 +240,7 @@ static void judge(struct candidate *candidate, const struct target *target,
     }
     candidate->cost = group_mean(&stored->groups, stored->groups.items, "cost").mean;
     candidate->jobs = group_mean(&stored->groups, stored->groups.items, "jobs").mean;
-    candidate->offered_load =
-        group_mean(&stored->groups, stored->groups.items, "offered_load").mean;
+    candidate->overloaded = group_is_overloaded(&stored->groups, stored->groups.items);
     candidate->rejected_jobs =
         group_mean(&stored->groups, stored->groups.items, "missed_rejected").mean;
 }

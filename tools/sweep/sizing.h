@@ -15,7 +15,8 @@ struct candidate {
     struct interval intervals[TARGET_MAX_CONDITIONS + 1]; /* one for each condition */
     enum attainment attainment;
     bool serves; /* it meets the conditions that do not cap the size */
-    double cost, jobs, rejected_jobs, offered_load; /* means */
+    bool overloaded;
+    double cost, jobs, rejected_jobs; /* means */
 };
 
 struct sizing {

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "input/json_build.h"
 #include "tools/help.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
@@ -34,15 +35,6 @@ static void print_all(const struct scenario *defaults)
         (void)snprintf(term, sizeof term, "%s=%.40s", key->name, value_format(key, defaults).text);
         help_row(term, key->option.help);
     }
-}
-
-/* Takes both. NULL, out of memory, carries through. */
-static json_t *with_item(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
 }
 
 static json_t *settings_as_json(const char *queue, const struct scenario *defaults)

@@ -1,20 +1,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "input/json_build.h"
 #include "input/units.h"
 #include "results/added.h"
+#include "results/figures.h"
 #include "results/summary.h"
 #include "tools/experiment.h"
 #include "tools/paths.h"
 #include "tools/scenario/settings.h"
-
-static struct short_text format_digest(uint64_t digest)
-{
-    struct short_text hexadecimal;
-
-    (void)snprintf(hexadecimal.text, sizeof hexadecimal.text, "%016" PRIx64, digest);
-    return hexadecimal;
-}
 
 static void print_guesses(FILE *out, const struct experiment *experiment)
 {
@@ -49,7 +43,7 @@ static void print_summary(const struct experiment *experiment, const struct scen
     if (scenario->what_if.additions.gpus)
         added_print(stdout, &run);
     printf("\nStored as run %" PRId64 " in %s, digest %s.\n", experiment->run_id, scenario->db,
-           format_digest(run.record->digest).text);
+           figure_hash(run.record->digest).text);
 }
 
 /* Counts print without a decimal point, so that a shell can compare them. */
@@ -69,13 +63,10 @@ static bool print_json(const struct experiment *experiment, struct error *error)
     for (size_t i = 0; i < experiment->metrics.count; i++) {
         const struct metric *metric = &experiment->metrics.items[i];
 
-        if (json_object_set_new(metrics, metric->name, json_metric(metric->value)) != 0) {
-            json_decref(metrics);
-            return error_no_memory(error);
-        }
+        metrics = with_member(metrics, metric->name, json_metric(metric->value));
     }
     return cli_print_json(json_pack("{sIssso}", "run_id", (json_int_t)experiment->run_id, "digest",
-                                    format_digest(experiment->record->digest).text, "metrics",
+                                    figure_hash(experiment->record->digest).text, "metrics",
                                     metrics),
                           error);
 }

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "input/json_build.h"
 #include "results/figures.h"
-#include "results/json_build.h"
 #include "tools/sweep/sizing.h"
 
 enum { VALUE_WIDTH = 12, VERDICT_WIDTH = 8, COLUMN_WIDTH = 34 };
@@ -139,9 +139,10 @@ static void print_notes(FILE *out, const struct sizing *sizing)
         fputs("Waits leave out rejected jobs, so all must be admitted; state an admission_rate to "
               "allow fewer.\n",
               out);
-    if (answer && answer->offered_load > 1)
+    if (answer && answer->overloaded)
         fputs("The answer is overloaded: more work arrives than it can do, so it would fall behind "
-              "on a longer trace. To forbid that, add offered_load < 100%.\n",
+              "on a longer trace. To forbid that, add offered_load < 100% and "
+              "backlog_growth <= 0.05.\n",
               out);
     if (sizing->file)
         print_part_of_file(out, sizing);

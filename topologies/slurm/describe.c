@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/json_build.h"
 #include "topologies/hostlist.h"
 
 static const char *const SELECT_NAMES[] = {"cons_tres", "linear"};
@@ -135,21 +136,6 @@ void site_warn(const struct site *site, FILE *out)
 {
     for (uint32_t i = 0; i < site->note_count; i++)
         fprintf(out, "railsim: warning: %s\n", site->notes[i]);
-}
-
-json_t *text_as_json(const char *text)
-{
-    json_t *valid = json_string(text);
-    char *ascii = valid ? NULL : strdup(text);
-
-    if (!ascii)
-        return valid;
-    for (char *at = ascii; *at; at++)
-        if ((unsigned char)*at > 0x7f)
-            *at = '?';
-    valid = json_string(ascii);
-    free(ascii);
-    return valid;
 }
 
 static json_t *partition_as_json(const struct cluster *cluster, uint32_t index)

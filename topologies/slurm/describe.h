@@ -14,7 +14,4 @@ json_t *site_as_json(const struct cluster *cluster);
 /* A warning for each of the site's notes. */
 void site_warn(const struct site *site, FILE *out);
 
-/* Text taken from a file's name need not be UTF-8, as JSON must be. */
-json_t *text_as_json(const char *text);
-
 #endif
