@@ -53,6 +53,10 @@ static bool check_input(sqlite3_stmt *row, void *context)
         now = experiment->workload->fingerprint;
     else if (strcmp(role, "failures") == 0 && experiment->faults)
         now = fault_model_fingerprint(experiment->faults);
+    else if (strcmp(role, "queue") == 0 && experiment->rules.queue)
+        now = experiment->rules.queue->fingerprint;
+    else if (strcmp(role, "placement") == 0 && experiment->rules.placement)
+        now = experiment->rules.placement->fingerprint;
     else
         return true;
     return is_hash(now.hash, row_text(row, 1)) ||

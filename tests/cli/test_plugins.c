@@ -195,6 +195,34 @@ static void the_two_examples_decide_alike(void **state)
                    "policy.py: the plugin cannot be used: its only setting is lead");
 }
 
+static void the_other_verbs_warn_of_a_setting_with_no_plugin(void **state)
+{
+    static const char *const COMMANDS[][3] = {
+        {"pack", "--trace=tests/data/samples/jobs.csv", "--cluster=h100-64"},
+        {"validate", "--trace=tests/data/samples/sacct.txt", "--cluster=h100-64"},
+        {"console", "--queue=easy", "--cluster=h100-64"},
+        {"serve", "--queue=easy", "--cluster=h100-64"},
+        {"sweep", "--commands", "--cluster=h100-64"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++)
+        assert_contains(
+            railsim(COMMANDS[i][0], COMMANDS[i][1], COMMANDS[i][2], "--set=plugin.x=1").err,
+            "plugin.x has no effect");
+}
+
+static void explain_names_a_plugin_that_was_rebuilt(void **state)
+{
+    const char *db = fresh_db();
+
+    (void)state;
+    digest_of(
+        railsim("run", BUSY, "--db", db, "--placement", library_of(SCORE("return n->node;"))));
+    library_of(SCORE("return -1.0 * n->node;"));
+    assert_contains(railsim("explain", "--db", db).out, "its placement has changed since");
+}
+
 static void a_sweep_finds_it_beside_the_scenario_and_notices_a_rebuild(void **state)
 {
     const char *db = fresh_db(), *scenario = scratch_file("s.yaml", "placement: ./other.so\n");
@@ -314,6 +342,8 @@ int main(void)
         cmocka_unit_test(a_victim_pays_for_its_checkpoint_and_restart_and_is_not_lost),
         cmocka_unit_test(a_policy_that_lets_nobody_work_still_ends),
         cmocka_unit_test(the_two_examples_decide_alike),
+        cmocka_unit_test(the_other_verbs_warn_of_a_setting_with_no_plugin),
+        cmocka_unit_test(explain_names_a_plugin_that_was_rebuilt),
         cmocka_unit_test(a_sweep_finds_it_beside_the_scenario_and_notices_a_rebuild),
         cmocka_unit_test(a_bad_library_is_refused_and_no_run_is_stored),
         cmocka_unit_test(a_bad_program_is_refused_and_no_run_is_stored),

@@ -1,6 +1,7 @@
 /* `railsim slurm` against stand-ins for squeue and scontrol, which note all that they are told. */
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "tests/support/harness.h"
+#include "tests/support/query.h"
 
 /* squeue prints queue.1, queue.2 and so on, and then the last again. Once a job has been released
  * it lists none. An empty file stands for a controller that is away. */
@@ -141,6 +143,27 @@ static void a_forecast_begins_with_what_runs_and_what_is_drained(void **state)
         run_command("python3", "tests/audit", railsim_path(), scratch_path("live.db")).out,
         "2 jobs, 0 breaches");
     assert_string_equal(orders(), "");
+}
+
+static void a_saved_scenario_has_every_setting_and_can_be_moved(void **state)
+{
+    const char *db = scratch_path("live.db");
+
+    (void)state;
+    set_last_node("IDLE+DRAIN");
+    then(job(1, "PENDING", 1, "\"priority\":5"));
+    then(running(1, 1, "n1", ""));
+    then(job(1, "COMPLETED", 1, "\"nodes\":\"n1\""));
+    assert_contains(railsim(WATCH("shadow"), "--until-idle", "--save", scratch_path("saved"),
+                            "--queue=conservative", "--set=plan.depth=1", "--set=wait_target=5min",
+                            "--set=plugin.x=1")
+                        .err,
+                    "plugin.x has no effect");
+    assert_int_equal(rename(scratch_path("saved"), scratch_path("moved")), 0);
+    assert_int_equal(railsim("run", scratch_path("moved/scenario.yaml"), "--db", db).status, 0);
+    assert_string_equal(database_text(db, "SELECT key FROM settings WHERE run_id > 1 GROUP BY key"
+                                          " HAVING count(DISTINCT value) > 1 OR count(*) < 2"),
+                        "cluster\nfailures\ntrace");
 }
 
 static void the_shadow_only_reads(void **state)
@@ -306,6 +329,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_forecast_begins_with_what_runs_and_what_is_drained, reset),
+        cmocka_unit_test_setup(a_saved_scenario_has_every_setting_and_can_be_moved, reset),
         cmocka_unit_test_setup(the_shadow_only_reads, reset),
         cmocka_unit_test_setup(only_jobs_that_opted_in_are_steered_and_in_one_batch, reset),
         cmocka_unit_test_setup(a_plugin_steers_and_its_fault_hands_the_jobs_back, reset),

@@ -107,6 +107,9 @@ static void needs_a_record(void **state)
     assert_refused(validate("job_id,submit,duration,gpus\na,0,1,1\n", NULL),
                    "no job has a recorded");
     assert_refused(validate(DUMP, "--load=2"), "leave out load and jitter");
+    assert_refused(validate(DUMP, "--demand=2"), "leave out demand");
+    assert_refused(validate(DUMP, "--set=resample.span=2w"), "leave out demand");
+    assert_refused(validate(DUMP, "--set=add.gpus=8"), "leave out demand");
 }
 
 static void failures_on_top_of_recorded_ones_earn_a_warning(void **state)

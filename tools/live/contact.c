@@ -8,6 +8,7 @@
 #include "input/date.h"
 #include "tools/live/node_names.h"
 #include "tools/live/site_files.h"
+#include "tools/paths.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
 #include "topologies/slurm/site.h"
@@ -137,7 +138,6 @@ static bool save_jobs(struct contact *contact, struct error *error)
                         error);
 }
 
-/* Its paths are relative, so that the folder can be moved. */
 static void write_quoted(FILE *out, const char *key, const char *text)
 {
     fprintf(out, "%s: '", key);
@@ -146,37 +146,39 @@ static void write_quoted(FILE *out, const char *key, const char *text)
     fputs("'\n", out);
 }
 
-static void write_rules(FILE *out, const struct scenario *scenario)
+/* Without drains there are no checkpoints anyway, and whoever adds failures will want them. */
+static bool is_saved(const struct key *key, const struct scenario *scenario)
 {
-    for (const struct key *key = keys; key < keys + key_count; key++) {
-        struct value_text value = value_format(key, scenario);
-        char path[PATH_MAX];
+    if (strcmp(key->name, "recovery.checkpoint_every") == 0)
+        return scenario_has_failures(scenario);
+    return key->takes_plugin || (!key->bookkeeping && !value_is_default(key, scenario));
+}
 
-        if (key->takes_plugin || (is_rule_setting(key) && !value_is_default(key, scenario)))
-            write_quoted(out, key->name,
-                         value_is_path(key, value.text) && realpath(value.text, path) ? path
-                                                                                      : value.text);
-    }
+/* The folder's own files go by their names, so that it can be moved. */
+static void write_setting(FILE *out, const struct key *key, const struct contact *contact)
+{
+    struct value_text value = value_format(key, &contact->scenario);
+    const char *name = file_name_of(value.text);
+    bool is_path = value_is_path(key, value.text);
+    char absolute[PATH_MAX];
+
+    if (is_path && strcmp(value.text, folder_path(&contact->folder, name).text) == 0)
+        write_quoted(out, key->name, name);
+    else
+        write_quoted(out, key->name,
+                     is_path && realpath(value.text, absolute) ? absolute : value.text);
 }
 
 static bool save_scenario(const struct contact *contact, struct error *error)
 {
-    const struct scenario *scenario = &contact->scenario;
     FILE *out = folder_create_file(&contact->folder, "scenario.yaml", error);
-    char conf[PATH_MAX] = "slurm.conf";
 
     if (!out)
         return false;
-    if (contact->own_conf && !realpath(scenario->cluster, conf))
-        memcpy(conf, scenario->cluster, sizeof conf);
-    fprintf(out, "# From %s.\ntrace: jobs.csv\nnetwork: off\n",
-            format_date(contact->history.workload->origin_unix_us).text);
-    write_quoted(out, "cluster", conf);
-    write_rules(out, scenario);
-    if (scenario_has_failures(scenario))
-        fputs("failures: drains.txt\nrecovery.checkpoint_every: never\n", out);
-    if (scenario->sim.release_delay_us != RELEASE_DELAY_AUTO)
-        fprintf(out, "release_delay: %s\n", format_seconds(scenario->sim.release_delay_us).text);
+    fprintf(out, "# From %s.\n", format_date(contact->history.workload->origin_unix_us).text);
+    for (const struct key *key = keys; key < keys + key_count; key++)
+        if (is_saved(key, &contact->scenario))
+            write_setting(out, key, contact);
     return folder_finish_file(&contact->folder, out, error);
 }
 

@@ -18,10 +18,12 @@ static bool begin(struct forecast *forecast, const struct arguments *arguments, 
                   struct error *error)
 {
     forecast->assumptions.unlimited_run_us = DAY_US;
-    return span_option(arguments, "assume", &forecast->assumptions.unlimited_run_us, error) &&
-           contact_open(&forecast->contact, arguments, folder, error) &&
-           (recast_as_forecast(&forecast->contact.history, &forecast->assumptions) ||
-            error_no_memory(error));
+    if (!span_option(arguments, "assume", &forecast->assumptions.unlimited_run_us, error) ||
+        !contact_open(&forecast->contact, arguments, folder, error))
+        return false;
+    scenario_warn_unused(&forecast->contact.scenario, stderr);
+    return recast_as_forecast(&forecast->contact.history, &forecast->assumptions) ||
+           error_no_memory(error);
 }
 
 static void print_assumptions(const struct forecast *forecast, FILE *out)

@@ -88,10 +88,12 @@ static bool begin(struct watch *watch, const struct arguments *arguments, struct
         !contact_open(&watch->contact, arguments, cli_value(arguments, "save", NULL), error) ||
         !store_check_writable(scenario->db, error))
         return false;
-    return (scenario->queue_chosen || scenario_set(scenario, "queue", usual.queue, error)) &&
-           (scenario->placement_chosen ||
-            scenario_set(scenario, "placement", usual.placement, error)) &&
-           rules_open(&watch->rules, scenario, error);
+    if (!scenario->queue_chosen)
+        scenario->sim.queue = usual.queue;
+    if (!scenario->placement_chosen)
+        scenario->sim.placement = usual.placement;
+    scenario_warn_unused(scenario, stderr);
+    return rules_open(&watch->rules, scenario, error);
 }
 
 static void announce(const struct watch *watch, const char *doing)

@@ -657,3 +657,8 @@ bool key_applies(const struct key *key, const struct scenario *scenario)
         return policy_setting_is_used_by(key->setting, scenario->sim.queue);
     return !key->condition || key->condition->holds(scenario);
 }
+
+void key_warn_unused(const struct key *key, FILE *out)
+{
+    (void)fprintf(out, "warning: %s has no effect %s\n", key->name, key->condition->otherwise);
+}

@@ -56,5 +56,7 @@ extern size_t key_count;
 /* Takes '-' for '_'. An unknown name is an error that offers the nearest key. */
 const struct key *key_find(const char *name, struct error *error);
 bool key_applies(const struct key *key, const struct scenario *scenario);
+/* Of one that does not apply. */
+void key_warn_unused(const struct key *key, FILE *out);
 
 #endif

@@ -81,6 +81,5 @@ void scenario_warn_unused(const struct scenario *scenario, FILE *out)
 {
     for (const struct key *key = keys; key < keys + key_count; key++)
         if (!key_applies(key, scenario) && !value_is_default(key, scenario))
-            (void)fprintf(out, "warning: %s has no effect %s\n", key->name,
-                          key->condition->otherwise);
+            key_warn_unused(key, out);
 }

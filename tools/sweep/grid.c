@@ -127,8 +127,7 @@ static bool survey(struct grid *grid, struct error *error)
                              axis->key->condition->otherwise);
     for (size_t key = 0; key < key_count; key++)
         if (!applies[key] && !value_is_default(&keys[key], &grid->base))
-            fprintf(stderr, "warning: %s has no effect %s\n", keys[key].name,
-                    keys[key].condition->otherwise);
+            key_warn_unused(&keys[key], stderr);
     if (grid->shaken)
         grid->base.transform.jitter_us = SHAKE_US;
     return true;

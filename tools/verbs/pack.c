@@ -37,6 +37,7 @@ static bool read_options(struct scenario *scenario, const struct arguments *argu
     if (!scenario_from_arguments(scenario, arguments, error) ||
         (!scenario->placement_chosen && !scenario_set(scenario, "placement", "fgd", error)))
         return false;
+    scenario_warn_unused(scenario, stderr);
     if (strcmp(scenario->sim.placement, "best-fit") == 0)
         fputs("railsim: note: best-fit counts only whole free GPUs; the BestFit of the FGD paper "
               "is fgd-best-fit\n",
