@@ -1,10 +1,9 @@
 /* The plan for alike nodes and jobs that take them whole: one pool, and no node is named until a
  * job starts. This is the textbook's availability profile. */
+#include "core/array.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
 #include "core/plan/plan.h"
-
-#define POOL 0
 
 bool plan_can_count_job(const struct machine *machine, const struct shape *shape)
 {
@@ -17,74 +16,155 @@ bool plan_can_count_job(const struct machine *machine, const struct shape *shape
     return least->exclusive || (least->gpus && least->gpus == machine->most.gpus);
 }
 
-static struct amounts nodes_of(const struct plan *plan, const struct reservation *reservation)
+static int32_t nodes_of(const struct plan *plan, const struct reservation *reservation)
 {
-    const struct shape *shape = &plan->core->jobs[reservation->slot].line->shape;
-
-    return (struct amounts){.seats = (int32_t)shape->layouts->node_count};
+    return (int32_t)plan->core->jobs[reservation->slot].line->shape.layouts->node_count;
 }
 
-static void restart(struct plan *plan)
+static int32_t nodes_up_of(const struct space *up, const struct job_slot *job)
 {
-    struct amounts up = {.seats = (int32_t)plan->core->up.empty_count};
-
-    plan->broken |= !timeline_reset(&plan->timelines[POOL], up);
-}
-
-static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
-{
-    const struct space *up = &plan->core->up;
-    struct amounts held = {0};
+    int32_t nodes = 0;
 
     for (const struct rs_span *span = job->spans; span < job->spans + job->span_count; span++) {
         if (span > job->spans && span[-1].first_node == span->first_node)
             continue;
-        held.seats += (int32_t)span->node_count;
+        nodes += (int32_t)span->node_count;
         for (uint32_t i = 0; up->impaired_count && i < span->node_count; i++)
-            held.seats -= up->nodes[span->first_node + i].down;
+            nodes -= up->nodes[span->first_node + i].down;
     }
-    plan_book(plan, POOL, booking, held, (struct period){0, job->expected_end_us});
+    return nodes;
 }
 
-static void book(struct plan *plan, enum booking booking, const struct reservation *reservation)
+static void restart(struct plan *plan)
 {
-    plan_book(plan, POOL, booking, nodes_of(plan, reservation),
-              reservation_period(plan, reservation));
+    plan->needs.count = 0;
+    plan->broken |= !pool_reset(&plan->pool, (int32_t)plan->core->up.empty_count);
 }
 
-static int64_t earliest_start(const struct plan *plan, const struct reservation *reservation,
-                              int64_t latest_us, int64_t own_from_us)
+static bool make_room(struct plan *plan)
 {
-    struct gap_query query = {.need = nodes_of(plan, reservation),
-                              .duration_us = plan->core->jobs[reservation->slot].limit_us,
-                              .earliest_us = plan->core->now_us,
-                              .latest_us = latest_us,
-                              .own_from_us = own_from_us};
+    plan->broken = plan->broken || !pool_make_room(&plan->pool);
+    return !plan->broken;
+}
 
-    return timeline_first_gap(&plan->timelines[POOL], &query).first_us;
+/* Where to keep the step at which a running job ends. NULL when out of memory. */
+static uint32_t *end_step_of(struct plan *plan, size_t slot)
+{
+    plan->broken =
+        plan->broken || !ARRAY_RESERVE(plan->end_steps, plan->end_step_capacity, slot + 1);
+    return plan->broken ? NULL : &plan->end_steps[slot];
+}
+
+/* From time 0, so that it is given back over the same steps whenever it ends. */
+static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
+{
+    struct pool *pool = &plan->pool;
+    int32_t nodes = nodes_up_of(&plan->core->up, job);
+    uint32_t *end = end_step_of(plan, (size_t)(job - plan->core->jobs));
+
+    if (!end || !make_room(plan))
+        return;
+    if (booking == TAKE) {
+        *end = pool_hold_time(pool, POOL_FIRST_STEP, job->expected_end_us);
+        pool_add(pool, (struct stretch){POOL_FIRST_STEP, *end}, -nodes);
+    } else {
+        needs_give_back(&plan->needs, pool, (struct stretch){POOL_FIRST_STEP, *end}, nodes);
+        pool_let_go(pool, *end);
+    }
+}
+
+static void begin(struct plan *plan, struct reservation *reservation)
+{
+    struct pool *pool = &plan->pool;
+    uint32_t *end = end_step_of(plan, reservation->slot);
+
+    if (!end)
+        return;
+    *end = reservation->stretch.until;
+    pool_add(pool, (struct stretch){POOL_FIRST_STEP, reservation->stretch.from},
+             -nodes_of(plan, reservation));
+    pool_let_go(pool, reservation->stretch.from);
+    needs_leave(&plan->needs, pool, reservation->need);
+}
+
+static void let_go(struct pool *pool, struct stretch stretch)
+{
+    pool_let_go(pool, stretch.from);
+    pool_let_go(pool, stretch.until);
+}
+
+static void book(struct plan *plan, enum booking booking, struct reservation *reservation)
+{
+    struct pool *pool = &plan->pool;
+    struct period period = reservation_period(plan, reservation);
+    struct stretch *stretch = &reservation->stretch;
+    int32_t nodes = nodes_of(plan, reservation);
+
+    if (!make_room(plan))
+        return;
+    if (booking == GIVE_BACK) {
+        needs_leave(&plan->needs, pool, reservation->need);
+        needs_give_back(&plan->needs, pool, *stretch, nodes);
+        let_go(pool, *stretch);
+        return;
+    }
+    stretch->from = pool_hold_time(pool, stretch->from, period.from_us);
+    stretch->until = pool_hold_time(pool, stretch->from, period.until_us);
+    pool_add(pool, *stretch, -nodes);
+    plan->broken = !needs_join(&plan->needs, pool, nodes, period.until_us - period.from_us,
+                               &reservation->need);
 }
 
 static bool find(struct plan *plan, struct reservation *reservation, int64_t latest_us)
 {
-    reservation->start_us = earliest_start(plan, reservation, latest_us, RS_NEVER);
-    return reservation->start_us != RS_NEVER;
+    int64_t now_us = plan->core->now_us;
+    uint32_t gap = pool_first_gap(&plan->pool, POOL_FIRST_STEP, nodes_of(plan, reservation),
+                                  plan->core->jobs[reservation->slot].limit_us, now_us, latest_us);
+
+    reservation->stretch.from = gap;
+    reservation->start_us = later_of(plan->pool.steps[gap].at_us, now_us);
+    return reservation->start_us <= latest_us;
 }
 
-static void advance(struct plan *plan, struct reservation *reservation)
+static void move_up(struct plan *plan, struct reservation *reservation, int64_t start_us)
 {
-    int64_t start_us =
-        earliest_start(plan, reservation, reservation->start_us - 1, reservation->start_us);
+    struct pool *pool = &plan->pool;
+    const struct need *need = &plan->needs.items[reservation->need];
+    int64_t end_us = start_us + need->duration_us;
+    struct stretch old = reservation->stretch;
+    struct stretch new = {pool_hold_time(pool, old.from, start_us),
+                          pool_hold_time(pool, old.until, end_us)};
+    /* Then only the two ends change. The middle is long, and is most of the steps. */
+    bool overlaps = end_us > reservation->start_us;
 
-    if (start_us == RS_NEVER)
-        return;
-    /* Only the two ends change. The middle is long, and is most of the steps. */
-    struct period old = reservation_period(plan, reservation);
+    pool_add(pool, overlaps ? (struct stretch){new.from, old.from} : new, -need->nodes);
+    needs_give_back(&plan->needs, pool, overlaps ? (struct stretch){new.until, old.until} : old,
+                    need->nodes);
+    let_go(pool, old);
+    reservation->stretch = new;
     reservation->start_us = start_us;
-    int64_t end_us = reservation_period(plan, reservation).until_us;
-    struct amounts nodes = nodes_of(plan, reservation);
-    plan_book(plan, POOL, GIVE_BACK, nodes,
-              (struct period){later_of(end_us, old.from_us), old.until_us});
-    plan_book(plan, POOL, TAKE, nodes, (struct period){start_us, earlier_of(end_us, old.from_us)});
+}
+
+/* It can slide back over free nodes, or leap to a gap that holds all of it. */
+static int64_t earliest_start(struct plan *plan, const struct reservation *reservation)
+{
+    struct pool *pool = &plan->pool;
+    struct need *need = &plan->needs.items[reservation->need];
+    int64_t now_us = plan->core->now_us;
+    uint32_t step = pool_free_since(pool, reservation->stretch.from, need->nodes);
+
+    if (need->mark_us < pool->steps[step].at_us)
+        step = need_first_gap(need, pool, step, now_us);
+    return later_of(pool->steps[step].at_us, now_us);
+}
+
+static void advance(struct plan *plan, struct reservation *reservations, size_t count)
+{
+    for (struct reservation *at = reservations; at < reservations + count; at++) {
+        int64_t start_us = earliest_start(plan, at);
+        if (start_us < at->start_us && make_room(plan))
+            move_up(plan, at, start_us);
+    }
 }
 
 static void propose(struct plan *plan, const struct reservation *reservation)
@@ -97,6 +177,7 @@ const struct plan_kind PLAN_BY_COUNT = {
     .restart = restart,
     .book_running = book_running,
     .book = book,
+    .begin = begin,
     .find = find,
     .advance = advance,
     .propose = propose,

@@ -17,6 +17,13 @@ static void restart(struct plan *plan)
     }
 }
 
+static void book_node(struct plan *plan, uint32_t node, enum booking booking,
+                      struct amounts amounts, struct period period)
+{
+    plan->broken = plan->broken || !timeline_book(&plan->timelines[node], plan->core->now_us,
+                                                  booking, amounts, period);
+}
+
 static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
 {
     for (const struct rs_span *span = job->spans; span < job->spans + job->span_count; span++) {
@@ -28,7 +35,7 @@ static void book_running(struct plan *plan, enum booking booking, const struct j
                                   .exclusive = span->exclusive};
             if (state->down)
                 continue;
-            plan_book(plan, node, booking, amounts_on(plan, node, &held),
+            book_node(plan, node, booking, amounts_on(plan, node, &held),
                       (struct period){0, job->expected_end_us});
             if (booking == GIVE_BACK)
                 plan_log_free(plan, node);
@@ -36,16 +43,22 @@ static void book_running(struct plan *plan, enum booking booking, const struct j
     }
 }
 
-static void book(struct plan *plan, enum booking booking, const struct reservation *reservation)
+static void book(struct plan *plan, enum booking booking, struct reservation *reservation)
 {
     const struct layout *layout = reservation->layout;
 
     for (uint32_t i = 0; i < layout->node_count; i++) {
         struct pick pick = reservation->picks[i];
-        plan_book(plan, pick.node, booking,
+        book_node(plan, pick.node, booking,
                   amounts_on(plan, pick.node, &layout->parts[pick.part].demand),
                   reservation_period(plan, reservation));
     }
+}
+
+static void begin(struct plan *plan, struct reservation *reservation)
+{
+    book(plan, GIVE_BACK, reservation);
+    book_running(plan, TAKE, &plan->core->jobs[reservation->slot]);
 }
 
 /* Leaves the nodes in the core's search. Of layouts that start equally early, the first wins. */
@@ -167,7 +180,7 @@ static bool may_advance(struct plan *plan, struct reservation *reservation)
                                            shape->layouts->node_count);
 }
 
-static void advance(struct plan *plan, struct reservation *reservation)
+static void advance_one(struct plan *plan, struct reservation *reservation)
 {
     if (may_advance(plan, reservation)) {
         book(plan, GIVE_BACK, reservation);
@@ -180,6 +193,12 @@ static void advance(struct plan *plan, struct reservation *reservation)
         book(plan, TAKE, reservation);
     }
     reservation->frees_seen = plan->free_count;
+}
+
+static void advance(struct plan *plan, struct reservation *reservations, size_t count)
+{
+    for (size_t i = 0; i < count && !plan->broken; i++)
+        advance_one(plan, &reservations[i]);
 }
 
 static void propose(struct plan *plan, const struct reservation *reservation)
@@ -199,6 +218,7 @@ const struct plan_kind PLAN_BY_NODE = {
     .restart = restart,
     .book_running = book_running,
     .book = book,
+    .begin = begin,
     .find = find,
     .advance = advance,
     .propose = propose,

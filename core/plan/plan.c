@@ -21,6 +21,9 @@ void plan_clear(struct plan *plan)
 {
     for (uint32_t node = 0; plan->timelines && node < plan->core->machine.node_count; node++)
         timeline_clear(&plan->timelines[node]);
+    pool_clear(&plan->pool);
+    free(plan->needs.items);
+    free(plan->end_steps);
     free(plan->timelines);
     free(plan->gains);
     free(plan->gaps);
@@ -54,7 +57,7 @@ void plan_log_free(struct plan *plan, uint32_t node)
     gains[head].older = node;
 }
 
-void plan_withdraw(struct plan *plan, const struct reservation *reservation)
+void plan_withdraw(struct plan *plan, struct reservation *reservation)
 {
     if (plan->broken)
         return;

@@ -5,12 +5,17 @@
 
 #include <stdlib.h>
 
+#include "core/plan/needs.h"
 #include "core/plan/timeline.h"
 #include "core/state.h"
 
 struct reservation {
-    uint32_t slot;
     int64_t start_us;
+    uint32_t slot;
+
+    /* Only a plan by count sets these. */
+    uint32_t need;
+    struct stretch stretch;
 
     /* Only a plan by node sets these. */
     const struct layout *layout;
@@ -26,7 +31,13 @@ struct plan {
     struct rs_core *core;
     bool broken; /* memory ran out: nothing in it holds until it is restarted */
 
-    struct timeline *timelines; /* one a node; a plan by count uses the first */
+    /* A plan by count has these, and a plan by node the rest. */
+    struct pool pool;
+    struct needs needs;
+    uint32_t *end_steps; /* of the running jobs, by slot */
+    size_t end_step_capacity;
+
+    struct timeline *timelines; /* one a node */
 
     /* The nodes that have gained room, latest first, each once: only they can give a reservation an
      * earlier gap. */
@@ -49,11 +60,14 @@ struct plan_kind {
     /* Empties the plan, on the nodes that are now up. */
     void (*restart)(struct plan *plan);
     void (*book_running)(struct plan *plan, enum booking booking, const struct job_slot *job);
-    void (*book)(struct plan *plan, enum booking booking, const struct reservation *reservation);
+    /* To take one, it must have just been found. */
+    void (*book)(struct plan *plan, enum booking booking, struct reservation *reservation);
+    /* Turns a booked reservation into the booking of its job, which has just started. */
+    void (*begin)(struct plan *plan, struct reservation *reservation);
     /* Fills in the job's earliest gap, if that starts by `latest_us`. It books nothing. */
     bool (*find)(struct plan *plan, struct reservation *reservation, int64_t latest_us);
-    /* Moves a booked reservation to its earliest gap. */
-    void (*advance)(struct plan *plan, struct reservation *reservation);
+    /* Moves each booked reservation in turn to its earliest gap. */
+    void (*advance)(struct plan *plan, struct reservation *reservations, size_t count);
     /* Fills core->proposal for a reservation that starts now. */
     void (*propose)(struct plan *plan, const struct reservation *reservation);
 };
@@ -71,7 +85,7 @@ void plan_clear(struct plan *plan);
 void plan_rebuild(struct plan *plan, const struct plan_kind *kind);
 
 /* Gives up a booked reservation, so that others can move into its place. */
-void plan_withdraw(struct plan *plan, const struct reservation *reservation);
+void plan_withdraw(struct plan *plan, struct reservation *reservation);
 
 static inline void reservation_clear(struct reservation *reservation)
 {
@@ -87,13 +101,6 @@ static inline struct period reservation_period(const struct plan *plan,
     int64_t limit_us = plan->core->jobs[reservation->slot].limit_us;
 
     return (struct period){reservation->start_us, reservation->start_us + limit_us};
-}
-
-static inline void plan_book(struct plan *plan, uint32_t timeline, enum booking booking,
-                             struct amounts amounts, struct period period)
-{
-    plan->broken = plan->broken || !timeline_book(&plan->timelines[timeline], plan->core->now_us,
-                                                  booking, amounts, period);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* What is free of one node, or of one pool of nodes, from now on: a step function of time. */
+/* What is free of one node from now on: a step function of time. */
 #ifndef CORE_PLAN_TIMELINE_H
 #define CORE_PLAN_TIMELINE_H
 
@@ -8,7 +8,7 @@ struct amounts {
     uint64_t memory_mib;
     uint32_t cpus;
     int32_t gpus;  /* each job's shares count as whole GPUs, so this can fall below 0 */
-    int32_t seats; /* a job takes one, or all if it is exclusive; in a pool, they are nodes */
+    int32_t seats; /* a job takes one, or all if it is exclusive */
 };
 
 /* A zeroed one has to be reset before use. */

@@ -24,7 +24,8 @@ struct conservative {
     size_t lines_seen;
     bool needs_nodes; /* counting is not enough, and never will be again */
     bool outdated, gained_room;
-    bool starting; /* the job being held is one that this rule starts */
+    bool starting;           /* the job being held is one that this rule starts */
+    struct reservation *due; /* and this is its booked reservation, if it has one */
 };
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
@@ -58,7 +59,10 @@ static void held(struct rs_core *core, const struct job_slot *job)
     struct conservative *rule = core->queue_state;
 
     if (rule->starting) {
-        rule->plan.kind->book_running(&rule->plan, TAKE, job);
+        if (rule->due)
+            rule->plan.kind->begin(&rule->plan, rule->due);
+        else
+            rule->plan.kind->book_running(&rule->plan, TAKE, job);
         /* Shares may have come from more GPUs than were set aside for them. */
         rule->outdated |= job->spans->shares && core->machine.shares_span_gpus;
         return;
@@ -154,8 +158,8 @@ static void update_plan(struct rs_core *core, struct conservative *rule)
     }
     if (rule->outdated || plan->broken || (rule->count && rule->next_start_us < core->now_us))
         remake_plan(core, rule);
-    for (size_t i = 0; rule->gained_room && i < rule->count && !plan->broken; i++)
-        plan->kind->advance(plan, &rule->reservations[i]);
+    if (rule->gained_room && !plan->broken)
+        plan->kind->advance(plan, rule->reservations, rule->count);
     rule->gained_room = false;
     if (rule->needs_nodes && plan->kind == &PLAN_BY_COUNT && !plan->broken)
         name_nodes(rule);
@@ -173,20 +177,25 @@ static bool start_as_proposed(struct rs_core *core, struct conservative *rule, u
 static void start_due(struct rs_core *core, struct conservative *rule)
 {
     struct plan *plan = &rule->plan;
+    int64_t next_start_us = RS_NEVER;
     size_t kept = 0;
 
     for (size_t i = 0; i < rule->count; i++) {
         struct reservation *reservation = &rule->reservations[i];
         if (reservation->start_us == core->now_us && !plan->broken) {
             plan->kind->propose(plan, reservation);
-            plan->kind->book(plan, GIVE_BACK, reservation);
-            if (start_as_proposed(core, rule, reservation->slot))
+            rule->due = reservation;
+            bool started = start_as_proposed(core, rule, reservation->slot);
+            rule->due = NULL;
+            if (started)
                 continue;
         }
+        next_start_us = earlier_of(next_start_us, reservation->start_us);
         if (kept++ != i)
             swap(&rule->reservations[kept - 1], reservation);
     }
     rule->count = kept;
+    rule->next_start_us = next_start_us;
 }
 
 static struct reservation *spare_reservation(struct conservative *rule, uint32_t slot)
@@ -222,6 +231,7 @@ static bool reserve_or_start(struct rs_core *core, struct conservative *rule, ui
     queue_remove(core, slot);
     core->jobs[slot].state = JOB_PLANNED;
     rule->count++;
+    rule->next_start_us = earlier_of(rule->next_start_us, reservation->start_us);
     return true;
 }
 
@@ -260,9 +270,6 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
             break;
         }
     }
-    rule->next_start_us = RS_NEVER;
-    for (size_t i = 0; i < rule->count; i++)
-        rule->next_start_us = earlier_of(rule->next_start_us, rule->reservations[i].start_us);
     *wake_us = rule->plan.broken ? RS_NEVER : rule->next_start_us;
     return !rule->plan.broken;
 }

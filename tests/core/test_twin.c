@@ -51,6 +51,11 @@ static void arrive(struct trial *trial)
     uint32_t gpus = trial->arrived ? 1 + roll(&trial->dice, roll(&trial->dice, 4) ? 10 : total) : 1;
     struct rs_request request = {.gpus = gpus, .limit_us = 1 + roll(&trial->dice, 60)};
 
+    /* Batches of alike jobs, which share their search for a gap. */
+    if (trial->flat && trial->seed % 3 == 0) {
+        gpus = 1 + gpus / 6 * 6;
+        request.limit_us = 20 + request.limit_us / 30 * 30;
+    }
     if (trial->flat)
         request =
             (struct rs_request){.nodes = gpus, .exclusive = true, .limit_us = request.limit_us};
