@@ -83,6 +83,8 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libtest-support.a $(LIBRARIES)
 
 $(BUILD)/tests/core/test_no_memory $(BUILD)/tests/sim/test_counted_work: \
 	private LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+$(BUILD)/tests/core/test_backlog: \
+	private LIBS += -Wl,--wrap=policy_view,--wrap=space_release,--wrap=pool_first_gap
 
 $(BUILD)/tests/bench/bench: $(call objects,tests/bench/bench.c tests/bench/race.c) $(BUILD)/libtest-support.a $(LIBRARIES)
 	$(call step,LINK)

@@ -59,7 +59,8 @@ void heirs_end_pass(struct heirs *heirs, struct rs_core *core)
 
         if (core->jobs[slot].state == JOB_WAITING) {
             count_as_gone(core, &core->jobs[slot]);
-            queue_put_back(core, slot);
+            if (!heirs->stay_in_queue)
+                queue_put_back(core, slot);
         } else {
             count_as_holding(core, &core->jobs[slot]);
         }
@@ -90,7 +91,8 @@ bool heirs_place(struct heirs *heirs, struct rs_core *core, uint32_t slot)
     memcpy(job->spans, proposal->spans, proposal->span_count * sizeof *job->spans);
     job->span_count = proposal->span_count;
     heirs->slots[heirs->count++] = slot;
-    queue_remove(core, slot);
+    if (!heirs->stay_in_queue)
+        queue_remove(core, slot);
     count_as_holding(core, job);
     return true;
 }

@@ -11,6 +11,7 @@ struct heirs {
     uint32_t *slots; /* of the victims and their heirs */
     size_t count, capacity;
     uint64_t *contested; /* the victims' nodes */
+    bool stay_in_queue;  /* for a rule that passes over heirs by itself */
 };
 
 /* Whatever returns false ran out of memory. End the pass in any case. */
@@ -21,7 +22,7 @@ void heirs_clear(struct heirs *heirs);
 /* Fills core->proposal with a place where the job can start now, if there is one. */
 bool heirs_propose(const struct heirs *heirs, struct rs_core *core, uint32_t slot);
 
-/* Takes a job that fits out of the queue: to start, or else as an heir. */
+/* Starts a job that fits, or else makes it an heir, which leaves the queue for the pass. */
 bool heirs_place(struct heirs *heirs, struct rs_core *core, uint32_t slot);
 
 /* Has the victims stopped and requeued, and empties their list. */

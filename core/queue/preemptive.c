@@ -1,36 +1,35 @@
-/* Rules that are an order and a victim cost. Jobs start in that order where they fit, and one that
- * does not fit preempts if its victims would make room. */
+/* Rules that preempt. Jobs start in the rule's order where they fit, and one that does not fit
+ * preempts if its victims would make room. A built-in rule ranks the running jobs; a plugin is
+ * asked what each would cost. */
 #include <stdlib.h>
 
 #include "core/array.h"
+#include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/queue/backfill.h"
 #include "core/queue/heirs.h"
-#include "core/queue/queue.h"
+#include "core/queue/ranking.h"
 #include "core/queue/rule.h"
+#include "core/queue/turns.h"
 
-/* Each costs a question about every running job. */
+/* Each may cost a question about every running job. */
 #define FAILED_SEARCHES_A_PASS 4
 
 struct preemptive {
     struct victims victims;
     struct heirs heirs;
+    struct turns turns;
 
-    /* The jobs that may be preempted, listed at the first search of a pass. */
+    struct ranking ranking; /* it has no function under a plugin, and is then not looked at */
+
+    /* For a plugin, the jobs that may be preempted, as of the first search of a pass. */
     struct exposed {
         uint32_t slot;
         struct rs_job_view view;
     } * exposed;
     size_t exposed_count, exposed_capacity;
-    bool listed;
-};
 
-static enum rs_status create(struct rs_core *core, const struct rs_config *config)
-{
-    (void)config;
-    core->queue_state = calloc(1, sizeof(struct preemptive));
-    return core->queue_state ? RS_OK : RS_NO_MEMORY;
-}
+    bool listed; /* one of the two is up to date for this pass */
+};
 
 static void destroy(void *state)
 {
@@ -38,15 +37,38 @@ static void destroy(void *state)
 
     free(rule->victims.items);
     free(rule->exposed);
+    free(rule->turns.items);
     heirs_clear(&rule->heirs);
+    ranking_clear(&rule->ranking);
     free(state);
+}
+
+static struct ranking *ranking_of(const struct rs_core *core)
+{
+    return &((struct preemptive *)core->queue_state)->ranking;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the table dictates the type. */
+static enum rs_status admit(struct rs_core *core, uint32_t slot, enum rs_reason *never)
+{
+    (void)never;
+    return ranking_admit(ranking_of(core), core, slot) ? RS_OK : RS_NO_MEMORY;
+}
+
+static void held(struct rs_core *core, const struct job_slot *job)
+{
+    ranking_hold(ranking_of(core), core, job);
+}
+
+static void released(struct rs_core *core, const struct job_slot *job)
+{
+    ranking_release(ranking_of(core), core, job);
 }
 
 static bool list_exposed(const struct rs_core *core, struct preemptive *rule)
 {
     if (!ARRAY_RESERVE(rule->exposed, rule->exposed_capacity, core->stats.running))
         return false;
-    rule->listed = true;
     rule->exposed_count = 0;
     for (uint32_t slot = tree_first(core->entries, core->running); slot;
          slot = tree_next(core->entries, slot))
@@ -75,25 +97,18 @@ static void check_order_of_victims(struct rs_core *core, struct victims *victims
         victims->count = 0;
 }
 
-static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t preemptor)
+static bool list_victims_by_cost(struct rs_core *core, struct preemptive *rule,
+                                 const struct job_slot *job)
 {
     struct victims *victims = &rule->victims;
-    const struct job_slot *job = &core->jobs[preemptor];
     const struct policy *policy = &core->queue_policy;
     struct rs_job_view waiting = policy_view(core, job);
-    /* The built-in rules spare a job for all who come after one for whom they spare it. */
-    bool spares_for_good = policy->state == core;
 
-    victims->count = 0;
-    if (!rule->listed && !list_exposed(core, rule))
-        return false;
     for (size_t i = rule->exposed_count; i--;) {
         uint32_t slot = rule->exposed[i].slot;
         if (core->jobs[slot].preempted)
             continue;
         double cost = policy->table.victim_cost(policy->state, &rule->exposed[i].view, &waiting);
-        if (cost == RS_SPARE && spares_for_good)
-            rule->exposed[i] = rule->exposed[--rule->exposed_count];
         if (cost == RS_SPARE)
             continue;
         if (!(cost >= 0 && __builtin_isfinite(cost))) {
@@ -106,42 +121,67 @@ static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t
         if (!victims_add(victims, core, slot, cost))
             return false;
     }
+    victims_sort(victims);
+    return true;
+}
+
+static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t preemptor)
+{
+    struct victims *victims = &rule->victims;
+    const struct job_slot *job = &core->jobs[preemptor];
+    bool built_in = rule->ranking.standing_of != NULL;
+
+    victims->count = 0;
+    if (!rule->listed &&
+        !(built_in ? ranking_review(&rule->ranking, core) : list_exposed(core, rule)))
+        return false;
+    rule->listed = true;
+    if (built_in ? !ranking_list_victims(&rule->ranking, core, job, victims)
+                 : !list_victims_by_cost(core, rule, job))
+        return false;
     if (victims->gpus + core->live.free_gpus < job->line->shape.gpus)
         victims->count = 0;
-    victims_sort(victims);
     victims_narrow(victims, core, preemptor, NULL);
-    if (policy->state != core && policy->table.order)
+    if (!built_in && core->queue_policy.table.order)
         check_order_of_victims(core, victims, preemptor);
     return true;
 }
 
-static bool admit_uncontested(struct rs_core *core, uint32_t slot, int64_t *longest_us)
+static bool start_uncontested(struct rs_core *core, struct preemptive *rule)
 {
-    const struct preemptive *rule = core->queue_state;
-    bool fits = heirs_propose(&rule->heirs, core, slot);
-
-    *longest_us = fits ? RS_NEVER : 0;
-    return fits;
+    turns_reopen(&rule->turns, core);
+    for (uint32_t slot; (slot = turns_next(&rule->turns));) {
+        if (!heirs_propose(&rule->heirs, core, slot)) {
+            turns_set_aside(&rule->turns);
+            continue;
+        }
+        turns_go_on(&rule->turns, core);
+        if (!job_start_as_proposed(core, slot))
+            return false;
+    }
+    return true;
 }
 
 static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int64_t *wake_us)
 {
-    struct tree_key after = {INT64_MIN, 0};
     int failed = 0;
 
-    for (uint32_t slot; (slot = queue_head_after(core, after));) {
-        if (job_gather(core, slot, NULL)) {
+    if (!turns_begin(&rule->turns, core))
+        return false;
+    for (uint32_t slot; (slot = turns_next(&rule->turns));) {
+        if (has_room_now(core, slot)) {
+            turns_go_on(&rule->turns, core);
             if (!heirs_place(&rule->heirs, core, slot))
                 return false;
             continue;
         }
         *wake_us = victims_recheck_us(core);
         if (failed == FAILED_SEARCHES_A_PASS)
-            return backfill(core, admit_uncontested, IN_QUEUE_ORDER);
+            return start_uncontested(core, rule);
         if (!find_victims(core, rule, slot))
             return false;
         if (rule->victims.count == 0) {
-            after = core->entries[slot].key;
+            turns_set_aside(&rule->turns);
             failed++;
         } else if (!heirs_preempt(&rule->heirs, core, &rule->victims)) {
             return false;
@@ -164,48 +204,67 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 }
 
 /* An estimate that has been outlived doubles. */
-static double time_left(void *state, const struct rs_job_view *job)
+static int64_t time_left_us(const struct rs_job_view *job)
 {
     int64_t total_us = job->limit_us;
 
-    (void)state;
     while (total_us <= job->run_us)
         total_us *= 2;
-    return (double)(total_us - job->run_us);
+    return total_us - job->run_us;
 }
 
-static double cost_by_time_left(void *state, const struct rs_job_view *running,
-                                const struct rs_job_view *waiting)
+static double order_by_time_left(void *state, const struct rs_job_view *job)
 {
-    double left_us = time_left(state, running);
-
-    return left_us > time_left(state, waiting) ? 1 / left_us : RS_SPARE;
+    (void)state;
+    return (double)time_left_us(job);
 }
 
-static double level_of(void *state, const struct rs_job_view *job)
+/* Unlike the time left, the end stays where it is while a job runs. */
+static struct standing standing_by_end(const struct rs_core *core, const struct rs_job_view *job)
 {
-    const struct rs_core *core = state;
-    double gpu_s = (double)job->run_us / 1e6 * (job->gpus ? job->gpus : job->nodes);
+    int64_t end_us = core->now_us + time_left_us(job);
+
+    return (struct standing){end_us, end_us};
+}
+
+static struct standing standing_by_level(const struct rs_core *core, const struct rs_job_view *job)
+{
+    double size = job->gpus ? job->gpus : job->nodes, run_s = (double)job->run_us / 1e6;
     double threshold_s = core->settings[SETTING_TIRESIAS_THRESHOLD];
-    int level = 1;
+    int levels = (int)core->settings[SETTING_TIRESIAS_LEVELS], level = 1;
 
-    for (; level < (int)core->settings[SETTING_TIRESIAS_LEVELS] && gpu_s >= threshold_s; level++)
+    for (; level < levels && run_s * size >= threshold_s; level++)
         threshold_s *= 10;
-    return level;
+    if (level == levels)
+        return (struct standing){level, RS_NEVER};
+    /* A little early, so that no rounding makes it late. */
+    double stays_us = (threshold_s / size * (1 - 1e-14) - run_s) * 1e6;
+    int64_t surely_us = stays_us < (double)FAR_FUTURE_US ? (int64_t)stays_us : FAR_FUTURE_US;
+    return (struct standing){level, core->now_us + later_of(surely_us, 1)};
 }
 
-static double cost_by_level(void *state, const struct rs_job_view *running,
-                            const struct rs_job_view *waiting)
+static double order_by_level(void *state, const struct rs_job_view *job)
 {
-    double level = level_of(state, running);
-
-    return level > level_of(state, waiting) ? 1 / level : RS_SPARE;
+    return (double)standing_by_level(state, job).rank;
 }
 
-static const struct rs_policy LEAST_LEFT = {
-    .size = sizeof LEAST_LEFT, .order = time_left, .victim_cost = cost_by_time_left};
-static const struct rs_policy LEAST_RECEIVED = {
-    .size = sizeof LEAST_RECEIVED, .order = level_of, .victim_cost = cost_by_level};
+static enum rs_status create(struct rs_core *core, const struct rs_config *config)
+{
+    struct preemptive *rule = calloc(1, sizeof *rule);
+
+    core->queue_state = rule;
+    if (!rule)
+        return RS_NO_MEMORY;
+    rule->heirs.stay_in_queue = true;
+    if (!config->queue_policy)
+        rule->ranking.standing_of =
+            core->queue_rule == &SRTF_RULE ? standing_by_end : standing_by_level;
+    return RS_OK;
+}
+
+static const struct rs_policy LEAST_LEFT = {.size = sizeof LEAST_LEFT, .order = order_by_time_left};
+static const struct rs_policy LEAST_RECEIVED = {.size = sizeof LEAST_RECEIVED,
+                                                .order = order_by_level};
 
 const struct queue_rule SRTF_RULE = {
     .name = "srtf",
@@ -214,6 +273,9 @@ const struct queue_rule SRTF_RULE = {
     .decide = decide,
     .create = create,
     .destroy = destroy,
+    .held = held,
+    .released = released,
+    .admit = admit,
 };
 
 const struct queue_rule TIRESIAS_RULE = {
@@ -223,4 +285,7 @@ const struct queue_rule TIRESIAS_RULE = {
     .decide = decide,
     .create = create,
     .destroy = destroy,
+    .held = held,
+    .released = released,
+    .admit = admit,
 };

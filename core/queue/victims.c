@@ -41,6 +41,11 @@ static void put_back(struct rs_core *core, struct victim victim)
     space_claim(&core->live, core->jobs[victim.slot].spans, core->jobs[victim.slot].span_count);
 }
 
+static bool fits_outside(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
+{
+    return excluded ? job_gather(core, slot, excluded) : has_room_now(core, slot);
+}
+
 void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot,
                     const uint64_t *excluded)
 {
@@ -49,13 +54,13 @@ void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot
 
     while (!fits && lifted < victims->count) {
         lift(core, victims->items[lifted++]);
-        fits = job_gather(core, slot, excluded);
+        fits = fits_outside(core, slot, excluded);
     }
     /* The dearest are offered their places back first. */
     first_kept = lifted;
     for (size_t at = lifted; at--;) {
         put_back(core, victims->items[at]);
-        if (fits && !job_gather(core, slot, excluded)) {
+        if (fits && !fits_outside(core, slot, excluded)) {
             lift(core, victims->items[at]);
             victims->items[--first_kept] = victims->items[at];
         }
@@ -67,10 +72,15 @@ void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot
     }
 }
 
+int64_t safe_until_us(const struct rs_core *core, const struct job_slot *job)
+{
+    return job->start_us + seconds_as_us(core->settings[SETTING_MIN_RUN]);
+}
+
 bool is_preemptible(const struct rs_core *core, const struct job_slot *job)
 {
     return !job->no_requeue && !job->preempted && job->state != JOB_STOPPING &&
-           core->now_us - job->start_us >= seconds_as_us(core->settings[SETTING_MIN_RUN]);
+           core->now_us >= safe_until_us(core, job);
 }
 
 int64_t victims_recheck_us(const struct rs_core *core)

@@ -16,6 +16,11 @@ struct victims {
     uint64_t gpus; /* that they hold */
 };
 
+static inline bool has_room_now(struct rs_core *core, uint32_t slot)
+{
+    return shape_fits(&core->search, &core->live, &core->jobs[slot].line->shape);
+}
+
 /* Among equal costs, the latest to arrive will go first. False when out of memory. */
 bool victims_add(struct victims *victims, const struct rs_core *core, uint32_t slot, double cost);
 
@@ -27,7 +32,8 @@ void victims_sort(struct victims *victims);
 void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot,
                     const uint64_t *excluded);
 
-/* Whether an attempt has run for long enough to be preempted. */
+/* When an attempt will have run for long enough to be preempted, and whether it can be now. */
+int64_t safe_until_us(const struct rs_core *core, const struct job_slot *job);
 bool is_preemptible(const struct rs_core *core, const struct job_slot *job);
 
 /* When to look again, with a job left waiting. */

@@ -1,0 +1,90 @@
+/* What a pass may cost under a long backlog, in counted work. */
+#include "core/plan/pool.h"
+#include "core/state.h"
+#include "input/units.h"
+#include "tests/support/rig.h"
+
+static struct {
+    uint64_t views, lifts, steps;
+} work;
+
+/* NOLINTBEGIN: the linker's --wrap dictates these names. */
+__typeof__(policy_view) __real_policy_view, __wrap_policy_view;
+__typeof__(space_release) __real_space_release, __wrap_space_release;
+__typeof__(pool_first_gap) __real_pool_first_gap, __wrap_pool_first_gap;
+
+struct rs_job_view __wrap_policy_view(const struct rs_core *core, const struct job_slot *job)
+{
+    return work.views++, __real_policy_view(core, job);
+}
+
+void __wrap_space_release(struct space *space, const struct rs_span *spans, uint32_t span_count)
+{
+    work.lifts++;
+    __real_space_release(space, spans, span_count);
+}
+
+uint32_t __wrap_pool_first_gap(const struct pool *pool, uint32_t from, int32_t nodes,
+                               int64_t duration_us, int64_t now_us, int64_t latest_us)
+{
+    uint32_t gap = __real_pool_first_gap(pool, from, nodes, duration_us, now_us, latest_us);
+
+    for (work.steps++; from != gap; from = pool->steps[from].next)
+        work.steps++;
+    return gap;
+}
+/* NOLINTEND */
+
+/* Seven GPUs of each node could be had, but the job that waits needs all eight. */
+static void a_hopeless_search_for_victims_touches_no_running_job(void **state)
+{
+    enum { NODES = 32, GPUS = NODES * 8, PASSES = 50 };
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = NODES, .gpus = 8},
+                                      (struct rs_config){.queue = *state, .placement = "spread"});
+
+    for (uint64_t job = 0; job < GPUS; job++)
+        rig_submit(core, 0, job,
+                   (struct rs_request){.gpus = 1, .limit_us = DAY_US, .no_requeue = job < NODES});
+    rig_decide(core, 0);
+    rig_submit(core, 2 * HOUR_US, GPUS, (struct rs_request){.gpus = 8, .limit_us = HOUR_US});
+    assert_string_equal(rig_decide(core, 2 * HOUR_US), "");
+    work.views = work.lifts = 0;
+    for (int64_t pass = 1; pass <= PASSES; pass++)
+        assert_string_equal(rig_decide(core, 2 * HOUR_US + pass * MINUTE_US), "");
+    assert_in_range(work.views, 1, PASSES);
+    assert_int_equal(work.lifts, 0);
+    rs_destroy(core);
+}
+
+/* Each node has its own row of reservations, so the plan has a step for each job. */
+static void an_early_end_does_not_have_each_reservation_search_the_plan(void **state)
+{
+    enum { NODES = 200, RESERVED = 800, ENDS = 20 };
+    struct rs_core *core =
+        rig_create((struct rig_shape){.nodes = NODES}, (struct rs_config){.queue = "conservative"});
+
+    (void)state;
+    for (int64_t job = 0; job < NODES + RESERVED; job++) {
+        rig_submit(core, job * SECOND_US, (uint64_t)job,
+                   (struct rs_request){.nodes = 1, .exclusive = true, .limit_us = DAY_US});
+        rig_decide(core, job * SECOND_US);
+    }
+    work.steps = 0;
+    for (int64_t job = 0; job < ENDS; job++) {
+        rig_end(core, HOUR_US + job * MINUTE_US, (uint64_t)job);
+        assert_string_not_equal(rig_decide(core, HOUR_US + job * MINUTE_US), "");
+    }
+    assert_in_range(work.steps / ENDS, 1, 4 * RESERVED);
+    rs_destroy(core);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(a_hopeless_search_for_victims_touches_no_running_job, "srtf"),
+        cmocka_unit_test_prestate(a_hopeless_search_for_victims_touches_no_running_job, "tiresias"),
+        cmocka_unit_test(an_early_end_does_not_have_each_reservation_search_the_plan),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
