@@ -40,7 +40,7 @@ QUIET := $(or $(V),$(findstring s,$(firstword -$(MAKEFLAGS))))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 step = @mkdir -p $(@D)$(if $(QUIET),, && printf '  %-5s %s\n' $(1) $(or $(2),$@))
 
-.PHONY: all install uninstall dist deb demo test check test-live soak fuzz bench sanitize digests lint format clean help packages always
+.PHONY: all install uninstall dist deb demo test check test-live soak fuzz bench sanitize coverage digests lint format clean help packages always
 .SECONDARY: $(call objects,$(SOURCES))
 .DELETE_ON_ERROR:
 
@@ -50,7 +50,7 @@ all: $(BUILD)/railsim ## Build build/railsim (the default); never installs anyth
 wanted = $(filter $(1),$(or $(MAKECMDGOALS),all))
 packages:
 	$(Q)CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tools/dev/packages.sh \
-		$(if $(call wanted,demo test test-live),install,check) build $(if $(call wanted,test-live),live) $(call wanted,demo fuzz lint format) \
+		$(if $(call wanted,demo test test-live),install,check) build $(if $(call wanted,test-live),live) $(call wanted,demo fuzz coverage lint format) \
 		$(if $(call wanted,test soak sanitize bench lint $(BUILD)/tests/%),test)
 
 # Each of these files is rewritten only when its text changes, and so rebuilds what depends on it.
@@ -202,6 +202,13 @@ fuzz: | packages ## Fuzz every parser under ASan and UBSan: FUZZ_SECONDS=300 eac
 
 sanitize: | packages ## Run the tests under ASan and UBSan
 	$(Q)$(MAKE) $(SANITIZED) test
+
+COVERED := gcovr --root . --object-directory . --gcov-ignore-parse-errors --exclude tests/ --exclude docs/ $(BUILD)/coverage/obj
+coverage: | packages ## Run the tests, and fail if they reach under 95% of the lines of core/ or 85% of all
+	$(Q)rm -rf $(BUILD)/coverage
+	$(Q)$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage' test
+	$(Q)echo 'core/' && $(COVERED) --filter core/ --print-summary --fail-under-line 95 -o $(BUILD)/coverage/core.txt
+	$(Q)echo 'All' && $(COVERED) --print-summary --fail-under-line 85 -o $(BUILD)/coverage/all.txt
 
 digests: $(RAILSIM) $(if $(call wanted,sanitize),| sanitize) ## Check that -O0, -O2 and the sanitizers decide alike
 	$(Q)$(MAKE) BUILD=$(BUILD)/O0 CFLAGS=-O0

@@ -9,9 +9,9 @@
 static const char *const ALLOWED_CALLS[] = {"calloc",  "malloc", "realloc", "free",   "memcpy",
                                             "memmove", "memset", "memcmp",  "strcmp", "qsort"};
 
-/* What compilers add: hardening, sanitizers and the table of addresses. */
+/* What compilers add: hardening, sanitizers, coverage and the table of addresses. */
 static const char *const COMPILER_PREFIXES[] = {
-    "__stack_chk_", "__asan",       "__ubsan",       "__odr_asan",
+    "__stack_chk_", "__asan",       "__ubsan",       "__odr_asan",           "__gcov",
     "__memcpy_chk", "__memset_chk", "__memmove_chk", "_GLOBAL_OFFSET_TABLE_"};
 
 static bool is_allowed(const char *name)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Finds what is missing for some kinds of work, and names or installs its Debian packages.
 #
-#   packages.sh check|install GROUP...        groups: build demo test live fuzz format lint ci debian
+#   packages.sh check|install GROUP...        groups: build demo test live fuzz coverage format lint ci debian
 #
 # It looks for the programs and headers themselves, so those from any other source count too.
 set -eu
@@ -36,6 +36,7 @@ live   ps                procps
 live   unshare           util-linux
 live   hostname          hostname
 fuzz   clang             clang
+coverage gcovr           gcovr
 ci     make              make
 debian chromium          chromium
 format clang-format      clang-format
