@@ -3,10 +3,10 @@
 #include "core/jobs.h"
 #include "core/slurm/cohorts.h"
 #include "core/slurm/limits.h"
+#include "core/slurm/lineup.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/reservations.h"
-#include "core/slurm/walk.h"
 
 struct cycle {
     struct slurm *slurm;
@@ -46,57 +46,82 @@ static bool take_turn(struct slurm *slurm, const struct cohort *cohort)
     return true;
 }
 
-/* NO_JOB at the end of the queue or of the cycle's depth. */
-static uint32_t next_job(struct cycle *cycle)
+/* Most jobs are too long or too large to start, and only use up the depth. This is what next_job
+ * and try_job would do with a run of them. */
+static void pass_hopeless(struct cycle *cycle)
+{
+    struct slurm *slurm = cycle->slurm;
+    const struct rs_loops *loops = &slurm->site.loops;
+    size_t most, count = 0;
+    const struct waiter *jobs = lineup_rest(slurm, &most);
+
+    if (loops->backfill_each_partition || loops->backfill_each_user ||
+        loops->backfill_each_association)
+        return;
+    if (loops->backfill_depth && most > loops->backfill_depth - cycle->tried)
+        most = loops->backfill_depth - cycle->tried;
+    for (bool may_be_limited = cycle->started && slurm->site.enforce_limits; count < most; count++)
+        if (jobs[count].limit_us <= jobs[count].cohort->longest_us ||
+            (may_be_limited && !limits_allow(slurm, jobs[count].cohort)))
+            break;
+    memcpy(slurm->unplanned + cycle->passed, jobs, count * sizeof *jobs);
+    cycle->passed += count;
+    cycle->tried += (uint32_t)count;
+    lineup_pass(slurm, count);
+}
+
+/* False at the end of the queue or of the cycle's depth. */
+static bool next_job(struct cycle *cycle, struct waiter *job)
 {
     struct slurm *slurm = cycle->slurm;
     uint32_t depth = slurm->site.loops.backfill_depth;
 
-    for (const struct cursor *next; (next = walk_peek(slurm)); walk_skip_cohort(slurm)) {
+    for (; (*job = lineup_peek(slurm)).slot; lineup_skip_cohort(slurm)) {
         if (depth && cycle->tried == depth) {
             slurm->core->stats.passes_cut_short += cycle->hopeful > 0;
             break;
         }
-        if ((!cycle->started || limits_allow(slurm, next->cohort)) &&
-            take_turn(slurm, next->cohort)) {
-            uint32_t slot = next->slot;
+        if ((!cycle->started || limits_allow(slurm, job->cohort)) &&
+            take_turn(slurm, job->cohort)) {
             cycle->tried++;
-            walk_step(slurm);
-            return slot;
+            lineup_step(slurm);
+            return true;
         }
-        lower_longest(cycle, next->cohort, 0);
+        lower_longest(cycle, job->cohort, 0);
     }
-    return NO_JOB;
+    return false;
 }
 
 /* Beside the plans made so far, if need be by preemption. Leaves slurm->excluded filled in. */
-static bool fits_now(struct slurm *slurm, uint32_t slot)
+static bool fits_now(struct slurm *slurm, const struct waiter *job)
 {
     struct rs_core *core = slurm->core;
 
-    reservations_deny(slurm, slot, core->now_us, slurm->excluded);
-    forecast_add_planned(slurm, forecast_clear_until_us(&core->jobs[slot], core->now_us),
-                         slurm->excluded);
+    reservations_deny(slurm, job->slot, core->now_us, slurm->excluded);
+    forecast_add_planned(slurm, forecast_clear_until_us(job, core->now_us), slurm->excluded);
     slurm->victims.count = 0;
-    return job_gather(core, slot, slurm->excluded) ||
-           preempt_find_victims(slurm, slot, slurm->excluded);
+    return job_gather(core, job->slot, slurm->excluded) ||
+           preempt_find_victims(slurm, job->slot, slurm->excluded);
 }
 
 /* Plans the jobs ahead, as far as they bear on this one. */
-static bool fits_behind_others(struct cycle *cycle, uint32_t slot)
+static bool fits_behind_others(struct cycle *cycle, const struct waiter *job)
 {
     struct slurm *slurm = cycle->slurm;
-    int64_t end_us = forecast_clear_until_us(&slurm->core->jobs[slot], slurm->core->now_us);
-    bool fits = fits_now(slurm, slot);
+    int64_t end_us = forecast_clear_until_us(job, slurm->core->now_us);
+    bool fits = fits_now(slurm, job);
 
-    for (size_t i = cycle->planned; fits && i < cycle->passed; i++) {
+    while (fits && cycle->planned < cycle->passed) {
+        size_t last = cycle->planned;
         /* Preemption frees nodes for others, and so must follow all of their plans. */
-        if (!slurm->victims.count &&
-            !forecast_could_claim_before(slurm, slurm->unplanned[i], end_us))
-            continue;
-        while (cycle->planned <= i)
-            forecast_plan(slurm, slurm->unplanned[cycle->planned++]);
-        fits = fits_now(slurm, slot);
+        if (!slurm->victims.count)
+            last += forecast_first_to_claim(slurm, slurm->unplanned + last, cycle->passed - last,
+                                            end_us);
+        if (last == cycle->passed)
+            break;
+        while (cycle->planned <= last)
+            forecast_plan(slurm, &slurm->unplanned[cycle->planned++]);
+        fits = fits_now(slurm, job);
     }
     return fits;
 }
@@ -108,30 +133,31 @@ static bool start(struct cycle *cycle, struct cohort *cohort, uint32_t slot)
     job_propose(slurm->core, slot, slurm->excluded);
     if (!cohort_start_as_proposed(slurm, slot))
         return false;
-    forecast_forget_ends(slurm);
+    supplies_forget(slurm);
     cycle->started++;
     cycle->hopeful -= !is_hopeful(cycle, cohort);
     return true;
 }
 
-static bool try_job(struct cycle *cycle, uint32_t slot)
+static bool try_job(struct cycle *cycle, const struct waiter *job)
 {
     struct slurm *slurm = cycle->slurm;
-    struct cohort *cohort = cohort_of(slurm, slot);
-    int64_t limit_us = slurm->core->jobs[slot].limit_us;
+    struct cohort *cohort = job->cohort;
+    uint32_t slot = job->slot;
 
-    if (limit_us <= cohort->longest_us) {
-        bool fits = fits_behind_others(cycle, slot);
+    if (job->limit_us <= cohort->longest_us) {
+        bool fits = fits_behind_others(cycle, job);
         if (slurm->forecast.broken)
             return false;
         if (fits && !slurm->victims.count)
             return start(cycle, cohort, slot);
         if (!fits)
-            lower_longest(cycle, cohort, cohort_has_a_chance(slurm, cohort) ? limit_us - 1 : 0);
+            lower_longest(cycle, cohort,
+                          cohort_has_a_chance(slurm, cohort) ? job->limit_us - 1 : 0);
         else if (!preempt_victims(slurm, slot))
             return false;
     }
-    slurm->unplanned[cycle->passed++] = slot;
+    slurm->unplanned[cycle->passed++] = *job;
     return true;
 }
 
@@ -147,11 +173,15 @@ bool backfill_cycle(struct slurm *slurm)
         cycle.hopeful += is_hopeful(&cycle, cohort);
     }
     if (cycle.hopeful)
-        walk_begin(slurm);
-    for (uint32_t slot; cycle.hopeful && (!most_starts || cycle.started < most_starts) &&
-                        (slot = next_job(&cycle));)
-        if (!try_job(&cycle, slot))
+        lineup_begin(slurm);
+    while (cycle.hopeful && (!most_starts || cycle.started < most_starts)) {
+        struct waiter job;
+        pass_hopeless(&cycle);
+        if (!next_job(&cycle, &job))
+            break;
+        if (!try_job(&cycle, &job))
             return false;
+    }
     return true;
 }
 
@@ -159,13 +189,14 @@ bool backfill_planned_start(struct slurm *slurm, uint32_t slot, int64_t *start_u
 {
     struct cycle cycle = {.slurm = slurm};
     struct rs_stats stats = slurm->core->stats;
-    uint32_t next;
+    struct waiter job;
+    bool reached;
 
     forecast_restart(slurm);
-    walk_begin(slurm);
-    while ((next = next_job(&cycle)) && next != slot)
-        forecast_plan(slurm, next);
-    *start_us = next ? forecast_plan(slurm, slot) : RS_NEVER;
+    lineup_begin(slurm);
+    while ((reached = next_job(&cycle, &job)) && job.slot != slot)
+        forecast_plan(slurm, &job);
+    *start_us = reached ? forecast_plan(slurm, &job) : RS_NEVER;
     slurm->core->stats = stats;
     return !slurm->forecast.broken;
 }

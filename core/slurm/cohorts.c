@@ -5,6 +5,7 @@
 #include "core/mix.h"
 #include "core/queue/queue.h"
 #include "core/slurm/limits.h"
+#include "core/slurm/lineup.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
 
@@ -111,7 +112,8 @@ enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot)
     if (!ARRAY_RESERVE(slurm->tickets, slurm->ticket_capacity, slots) ||
         !ARRAY_RESERVE(slurm->ends, slurm->end_capacity, slots) ||
         !ARRAY_RESERVE(slurm->unplanned, slurm->unplanned_capacity, slots) ||
-        !ARRAY_RESERVE(slurm->victims.items, slurm->victims.capacity, slots))
+        !ARRAY_RESERVE(slurm->victims.items, slurm->victims.capacity, slots) ||
+        !lineup_reserve(slurm))
         return RS_NO_MEMORY;
 
     struct ticket *ticket = &slurm->tickets[slot];
@@ -132,6 +134,7 @@ void cohorts_clear(struct slurm *slurm)
     free(slurm->tickets);
     free(slurm->ends);
     free(slurm->unplanned);
+    free(slurm->lineup.jobs);
     free(slurm->victims.items);
     map_clear(&slurm->cohort_by_hash);
 }
@@ -152,6 +155,7 @@ void cohort_add(struct slurm *slurm, uint32_t slot)
     if (!cohort->first || tree_key_before(key, core->entries[cohort->first].key))
         cohort->first = slot;
     tree_insert(core->entries, &cohort->tree, slot, key, job->limit_us);
+    lineup_note_added(slurm, slot);
     job->state = JOB_PLANNED;
 }
 
@@ -159,6 +163,7 @@ void cohort_remove(struct slurm *slurm, uint32_t slot)
 {
     struct cohort *cohort = cohort_of(slurm, slot);
 
+    lineup_note_leaving(slurm, slot);
     if (cohort->first == slot)
         cohort->first = tree_next(slurm->core->entries, slot);
     tree_remove(slurm->core->entries, &cohort->tree, slot);

@@ -7,37 +7,39 @@
 
 struct slurm;
 
-/* No job of a cohort with at least this limit can be planned before this time. */
-struct known_wait {
-    int64_t limit_us, until_us;
+/* All that backfill has to know of most jobs that it passes. */
+struct waiter {
+    struct cohort *cohort;
+    int64_t limit_us;
+    uint32_t slot;
 };
 
-/* What is free on a node once a running job, and all that end before it, have left. */
-struct vacancy {
-    int64_t at_us;
-    uint64_t memory_mib;
-    uint32_t node, gpus, shares, cpus, holders;
-    bool gains; /* scratch: it gives the job at hand a node */
+enum { WAITS_KEPT = 8 };
+
+/* What a cycle has learnt of a cohort: none of its jobs with at least such a limit can be planned
+ * before such a time. Both rise from each entry to the next. */
+struct known_waits {
+    struct {
+        int64_t limit_us, until_us;
+    } by_limit[WAITS_KEPT];
+    size_t count;
+};
+
+/* The nodes that one plan takes in one word of a set. */
+struct claim {
+    int64_t from_us, until_us;
+    uint64_t nodes;
+    size_t word;
 };
 
 struct forecast {
     bool broken; /* memory ran out */
 
-    /* In order of time, and listed only as far as anybody has looked. */
-    struct vacancy *vacancies;
-    size_t vacancy_count, vacancy_capacity;
-    uint32_t next_to_end;
-    const struct job_owner *preemptor; /* whose victims are listed as leaving now; or NULL */
-    uint32_t *last_vacancy;            /* by node; it counts only if that entry is about the node */
+    /* In order of their ends. A cycle's depth bounds the plans, whatever the cluster's size. */
+    struct claim *claims;
+    size_t claim_count, claim_capacity;
 
-    /* Step i has a set of planned nodes, from step_us[i] until the next step. The last is empty. */
-    int64_t *step_us;
-    uint64_t *planned;
-    size_t step_count, step_capacity, planned_capacity;
-
-    uint64_t *ready, *usable; /* scratch: a set for each part */
-    size_t ready_capacity, usable_capacity;
-    uint64_t *nodes, *denied;
+    uint64_t *nodes, *denied; /* scratch */
 
     int64_t first_end_us;   /* of the jobs that ran when the cycle began; RS_NEVER for none */
     int64_t holds_until_us; /* if nothing happens, a cycle before then would plan the same */
@@ -49,26 +51,25 @@ void forecast_clear(struct forecast *forecast);
 
 /* No plan may take a job's nodes before this time. Slurm does not let a job end at the very moment
  * at which a plan begins, which is common, since limits are round and jobs start together. */
-static inline int64_t forecast_clear_until_us(const struct job_slot *job, int64_t start_us)
+static inline int64_t forecast_clear_until_us(const struct waiter *job, int64_t start_us)
 {
     return start_us + job->limit_us + 1;
 }
 
 /* Drops all plans. */
 void forecast_restart(struct slurm *slurm);
-/* For when a job has started, which can only make others wait longer. */
-void forecast_forget_ends(struct slurm *slurm);
-/* For when one will end sooner. */
+/* For when a job will end sooner. One that starts can only make others wait longer. */
 void forecast_forget_waits(struct slurm *slurm);
 
 /* Adds the nodes that are planned for any time before that. */
 void forecast_add_planned(const struct slurm *slurm, int64_t before_us, uint64_t *nodes);
 
-/* Would a plan for the job, made now, take nodes before that time? Later plans only add to its
- * wait, so a no is final. */
-bool forecast_could_claim_before(struct slurm *slurm, uint32_t slot, int64_t before_us);
+/* The first of the jobs whose plan, made now, would take nodes before that time; `count` if none.
+ * Later plans only add to a wait, so the no for those ahead of it is final. */
+size_t forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, size_t count,
+                               int64_t before_us);
 
 /* Plans the job and returns its start; RS_NEVER if it is beyond the window. */
-int64_t forecast_plan(struct slurm *slurm, uint32_t slot);
+int64_t forecast_plan(struct slurm *slurm, const struct waiter *job);
 
 #endif

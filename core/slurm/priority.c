@@ -106,6 +106,11 @@ static bool has_fair_share(const struct site *site)
     return site->priority.fair_share && site->association_count;
 }
 
+bool priority_varies(const struct site *site)
+{
+    return site->priority.age || has_fair_share(site);
+}
+
 void priority_refresh(struct slurm *slurm)
 {
     slurm->priorities_us = fair_tree_calculated_us(&slurm->site, slurm->core->now_us);
@@ -158,7 +163,7 @@ int64_t priority_next_change_us(const struct slurm *slurm)
 {
     const struct site *site = &slurm->site;
 
-    if (slurm->active_count < 2 || !(site->priority.age || has_fair_share(site)))
+    if (slurm->active_count < 2 || !priority_varies(site))
         return RS_NEVER;
     return fair_tree_calculated_us(site, slurm->core->now_us) + site->priority.period_us;
 }

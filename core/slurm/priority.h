@@ -13,6 +13,8 @@ void priority_refresh(struct slurm *slurm);
 uint32_t priority_of(const struct slurm *slurm, const struct cohort *cohort, uint32_t slot);
 struct rs_job_priority priority_factors(const struct slurm *slurm, uint32_t slot);
 
+/* Whether one calculation can differ from the last. */
+bool priority_varies(const struct site *site);
 /* The next calculation that could reorder the queue, or RS_NEVER. */
 int64_t priority_next_change_us(const struct slurm *slurm);
 

@@ -26,7 +26,8 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
     slurm->excluded = calloc(core->machine.words, sizeof *slurm->excluded);
     slurm->blocked = calloc(core->machine.words, sizeof *slurm->blocked);
     return slurm->excluded && slurm->blocked && fair_tree_init(&slurm->fair_tree, &slurm->site) &&
-                   forecast_init(&slurm->forecast, &core->machine)
+                   forecast_init(&slurm->forecast, &core->machine) &&
+                   supplies_init(&slurm->supplies, &core->machine)
                ? RS_OK
                : RS_NO_MEMORY;
 }
@@ -37,6 +38,7 @@ static void destroy(void *state)
 
     cohorts_clear(slurm);
     forecast_clear(&slurm->forecast);
+    supplies_clear(&slurm->supplies);
     fair_tree_clear(&slurm->fair_tree);
     site_clear(&slurm->site);
     map_clear(&slurm->tally_by_key);

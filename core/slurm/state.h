@@ -6,6 +6,7 @@
 #include "core/slurm/fair_tree.h"
 #include "core/slurm/forecast.h"
 #include "core/slurm/site.h"
+#include "core/slurm/supply.h"
 #include "core/state.h"
 
 /* What one QOS, account or user holds, and how many of its jobs a loop has tried. */
@@ -29,6 +30,8 @@ struct cohort {
     int64_t limit_us;       /* 0 unless priority depends on it */
     uint32_t tree, first;   /* of those that wait, valued by time limit */
     uint32_t active_at;
+    uint32_t last_lined_up; /* its jobs up to this one are in the lineup */
+    uint64_t skipped_in;    /* the walk that passes over the rest of it */
 
     uint64_t amounts[RS_RESOURCES];
     double billing; /* usage for each second */
@@ -44,7 +47,7 @@ struct cohort {
 
     /* Within a cycle of backfill: the longest job that might still start now, or 0. */
     int64_t longest_us;
-    struct known_wait known_wait;
+    struct known_waits known_waits;
 };
 
 /* What the rule adds to a job's slot. */
@@ -62,6 +65,15 @@ struct cursor {
     uint32_t slot, priority;
 };
 
+/* See lineup.h. */
+struct lineup {
+    struct waiter *jobs;
+    size_t count, capacity;
+    size_t next;           /* in the present walk */
+    bool grows;            /* that walk has left no gap */
+    int64_t priorities_us; /* by which the jobs are in order */
+};
+
 /* When each loop runs next, or RS_NEVER while that could lead to nothing. */
 struct timetable {
     int64_t on_event_us, in_full_us, backfill_us;
@@ -75,6 +87,8 @@ struct slurm {
     struct fair_tree fair_tree;
     struct timetable timetable;
     struct forecast forecast;
+    struct supplies supplies;
+    struct lineup lineup;
 
     struct ticket *tickets; /* by slot */
     struct tree_entry *ends;
@@ -96,7 +110,7 @@ struct slurm {
     int64_t preempt_again_us; /* the first may_preempt_us that the last loops met */
 
     /* Scratch space. The first two have room for every job. */
-    uint32_t *unplanned;
+    struct waiter *unplanned;
     struct victims victims;
     size_t unplanned_capacity;
     uint64_t *excluded, *blocked;

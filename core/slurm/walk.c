@@ -4,7 +4,7 @@
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
 
-static struct cursor cursor_at(const struct slurm *slurm, struct cohort *cohort, uint32_t slot)
+struct cursor walk_cursor(const struct slurm *slurm, struct cohort *cohort, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
 
@@ -16,7 +16,7 @@ static struct cursor cursor_at(const struct slurm *slurm, struct cohort *cohort,
                            .priority = priority_of(slurm, cohort, slot)};
 }
 
-static inline bool is_ahead(const struct site *site, const struct cursor *a, const struct cursor *b)
+inline bool walk_is_ahead(const struct site *site, const struct cursor *a, const struct cursor *b)
 {
     if (site->preempt_type == RS_PREEMPT_BY_QOS) {
         bool preempts = may_preempt(site, &a->cohort->owner, &b->cohort->owner);
@@ -36,26 +36,39 @@ static void sift_down(struct slurm *slurm, size_t at, struct cursor moved)
 
     for (size_t child; (child = 2 * at + 1) < slurm->cursor_count; at = child) {
         child += child + 1 < slurm->cursor_count &&
-                 is_ahead(&slurm->site, &heap[child + 1], &heap[child]);
-        if (!is_ahead(&slurm->site, &heap[child], &moved))
+                 walk_is_ahead(&slurm->site, &heap[child + 1], &heap[child]);
+        if (!walk_is_ahead(&slurm->site, &heap[child], &moved))
             break;
         heap[at] = heap[child];
     }
     heap[at] = moved;
 }
 
-void walk_begin(struct slurm *slurm)
+static void begin(struct slurm *slurm, bool behind_lineup)
 {
     priority_refresh(slurm);
     slurm->walks++;
     slurm->cursor_count = 0;
     for (size_t i = 0; i < slurm->active_count; i++) {
         struct cohort *cohort = slurm->active[i];
-        if (cohort_is_runnable(slurm, cohort))
-            slurm->cursors[slurm->cursor_count++] = cursor_at(slurm, cohort, cohort->first);
+        uint32_t slot = behind_lineup && cohort->last_lined_up
+                            ? tree_next(slurm->core->entries, cohort->last_lined_up)
+                            : cohort->first;
+        if (slot && cohort_is_runnable(slurm, cohort))
+            slurm->cursors[slurm->cursor_count++] = walk_cursor(slurm, cohort, slot);
     }
     for (size_t at = slurm->cursor_count / 2; at-- > 0;)
         sift_down(slurm, at, slurm->cursors[at]);
+}
+
+void walk_begin(struct slurm *slurm)
+{
+    begin(slurm, false);
+}
+
+void walk_begin_behind_lineup(struct slurm *slurm)
+{
+    begin(slurm, true);
 }
 
 void walk_skip_cohort(struct slurm *slurm)
@@ -69,7 +82,7 @@ void walk_step(struct slurm *slurm)
     uint32_t next = tree_next(slurm->core->entries, slurm->cursors->slot);
 
     if (next)
-        sift_down(slurm, 0, cursor_at(slurm, slurm->cursors->cohort, next));
+        sift_down(slurm, 0, walk_cursor(slurm, slurm->cursors->cohort, next));
     else
         walk_skip_cohort(slurm);
 }

@@ -5,8 +5,13 @@
 
 #include "core/slurm/state.h"
 
-/* Begins with every cohort that is runnable. */
+/* A job's place in that order, by the priorities last calculated. */
+struct cursor walk_cursor(const struct slurm *slurm, struct cohort *cohort, uint32_t slot);
+bool walk_is_ahead(const struct site *site, const struct cursor *a, const struct cursor *b);
+
+/* Begins with every cohort that is runnable. The second leaves out the jobs of the lineup. */
 void walk_begin(struct slurm *slurm);
+void walk_begin_behind_lineup(struct slurm *slurm);
 
 /* The job at hand; NULL after the last. */
 static inline const struct cursor *walk_peek(const struct slurm *slurm)
