@@ -154,7 +154,7 @@ static struct rs_site small_site(uint64_t seed)
     return site;
 }
 
-static void extra_passes_change_nothing(void **state)
+static struct rs_site preempting_site(uint64_t seed)
 {
     static const uint32_t FIRST = 1;
     static const struct rs_qos QOS[] = {
@@ -163,22 +163,41 @@ static void extra_passes_change_nothing(void **state)
          .preempts = &FIRST,
          .preempt_count = 1,
          .each_user = {.capped = 1U << RS_JOBS, .most = {[RS_JOBS] = 2}}}};
+    struct rs_site site = small_site(seed);
 
+    site.qos = QOS;
+    site.qos_count = LENGTH_OF(QOS);
+    site.enforce_limits = true;
+    site.preempt_type = RS_PREEMPT_BY_QOS;
+    site.loops.submit_delay_us = 3;
+    site.loops.main_interval_us = 20;
+    site.loops.preempt_interval_us = 9;
+    site.loops.main_depth = 2;
+    site.loops.backfill_depth = 12;
+    return site;
+}
+
+static void extra_passes_change_nothing(void **state)
+{
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        struct rs_site site = small_site(seed);
-        site.qos = QOS;
-        site.qos_count = LENGTH_OF(QOS);
-        site.enforce_limits = true;
-        site.preempt_type = RS_PREEMPT_BY_QOS;
-        site.loops.submit_delay_us = 3;
-        site.loops.main_interval_us = 20;
-        site.loops.preempt_interval_us = 9;
-        site.loops.main_depth = 2;
-        site.loops.backfill_depth = 12;
+        struct rs_site site = preempting_site(seed);
         struct run asked = run_site(&site, seed, WHEN_ASKED);
         assert_true(asked.stops > 0);
         assert_int_equal(asked.digest, run_site(&site, seed, ALL_THE_TIME).digest);
+    }
+}
+
+/* A cap on the jobs tried, even one that is never reached, has each job take its own turn. */
+static void passing_jobs_in_runs_changes_nothing(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct rs_site site = preempting_site(seed);
+        site.preempt_type = RS_PREEMPT_NONE;
+        uint64_t digest = run_site(&site, seed, WHEN_ASKED).digest;
+        site.loops.backfill_each_partition = JOBS + 1;
+        assert_int_equal(digest, run_site(&site, seed, WHEN_ASKED).digest);
     }
 }
 
@@ -201,6 +220,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(extra_passes_change_nothing),
+        cmocka_unit_test(passing_jobs_in_runs_changes_nothing),
         cmocka_unit_test(backfill_starts_what_a_full_plan_at_every_cycle_would)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);

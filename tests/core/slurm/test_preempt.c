@@ -1,0 +1,145 @@
+/* Preemption by QOS and by partition. */
+#include "tests/core/slurm/small_site.h"
+
+/* QOS 1 and 2 run one job each on a node, and QOS 2 another on two. QOS 3 may preempt both. */
+static struct rs_core *full_of_victims(int64_t exempt_us)
+{
+    static const uint32_t VICTIMS[] = {1, 2};
+    const struct rs_qos qos[] = {{.priority = 1, .preemption = {RS_PREEMPT_REQUEUE, 10, exempt_us}},
+                                 {.priority = 2, .preemption = {RS_PREEMPT_CANCEL, 0, exempt_us}},
+                                 {.preempts = VICTIMS, .preempt_count = 2}};
+    struct rs_site site = prompt_site();
+
+    SET_TABLE(site, qos, qos_count, qos);
+    site.preempt_type = RS_PREEMPT_BY_QOS;
+    struct rs_core *core = create(&site, 4);
+    rig_submit(core, 0, 1, NODES(2, 1000, .qos = 2));
+    rig_submit(core, 0, 2, NODES(1, 1000, .qos = 2));
+    rig_submit(core, 0, 3, NODES(1, 1000, .qos = 1));
+    assert_string_equal(rig_decide(core, 0), "1=0-1:ff 2=2:ff 3=3:ff");
+    return core;
+}
+
+static void a_victim_is_spared_while_exempt_and_gets_its_grace(void **state)
+{
+    struct rs_core *core = full_of_victims(50);
+    int64_t wake_us;
+
+    (void)state;
+    rig_submit(core, 1, 4, NODES(1, 100, .qos = 3));
+    assert_int_equal(wake_of(core, 1), 50);
+    assert_int_equal(rs_decide(core, 50, &wake_us), RS_OK);
+    const struct rs_decision *stop = rs_next_decision(core);
+    assert_true(stop->kind == RS_STOP && stop->job == 3 && stop->grace_us == 10 && stop->requeue);
+    wake_of(core, 55);
+    assert_int_equal(planned_start(core, 4), 55);
+    rig_apply(core, 60, (struct rs_event){.kind = RS_REQUEUED, .job = 3, .attempt = 1});
+    assert_string_equal(rig_decide(core, 60), "4=3:ff");
+    rs_destroy(core);
+}
+
+static void no_victim_could_be_spared(void **state)
+{
+    struct rs_core *core = full_of_victims(0);
+
+    (void)state;
+    rig_submit(core, 1, 4, NODES(3, 100, .qos = 3));
+    assert_string_equal(rig_decide(core, 1), "3 stop 1 stop");
+    rs_destroy(core);
+}
+
+/* QOS 2 may preempt QOS 1, at once. Nobody preempts a job with no QOS. */
+static struct rs_core *create_preempting(struct rs_site site, uint32_t nodes)
+{
+    static const uint32_t VICTIM = 1;
+    static const struct rs_qos QOS[] = {{.preemption = {.mode = RS_PREEMPT_CANCEL}},
+                                        {.preempts = &VICTIM, .preempt_count = 1}};
+
+    SET_TABLE(site, qos, qos_count, QOS);
+    site.preempt_type = RS_PREEMPT_BY_QOS;
+    return create(&site, nodes);
+}
+
+static void a_job_is_planned_as_if_its_victims_had_gone(void **state)
+{
+    struct rs_core *core = create_preempting(prompt_site(), 3);
+
+    (void)state;
+    rig_submit(core, 0, 1, NODES(1, 1000, .qos = 1));
+    rig_submit(core, 0, 2, NODES(1, 50, .user = 1));
+    assert_string_equal(rig_decide(core, 0), "1=0:ff 2=1:ff");
+    rig_submit(core, 1, 3, NODES(3, 100, .qos = 2));
+    rig_submit(core, 1, 4, NODES(1, 500, .qos = 1));
+    assert_string_equal(rig_decide(core, 1), "");
+    assert_int_equal(planned_start(core, 3), 50);
+    assert_int_equal(planned_start(core, 4), 150);
+    rs_destroy(core);
+}
+
+static void a_victims_room_is_taken_without_delay(void **state)
+{
+    struct rs_core *core = create_preempting(timed_site(), 1);
+
+    (void)state;
+    rig_submit(core, 0, 1, NODES(1, 1000, .qos = 1));
+    assert_string_equal(rig_decide(core, 0), "1=0:ff");
+    rig_submit(core, 5, 2, NODES(1, 1000, .qos = 2));
+    assert_string_equal(rig_decide(core, 5), "1 stop");
+    rig_end(core, 6, 1);
+    assert_string_equal(rig_decide(core, 6), "2=0:ff");
+    rs_destroy(core);
+}
+
+static void a_job_that_lost_its_room_waits_before_it_preempts_again(void **state)
+{
+    struct rs_site site = timed_site();
+
+    (void)state;
+    site.loops.preempt_interval_us = 40;
+    struct rs_core *core = create_preempting(site, 2);
+    rig_submit(core, 0, 1, NODES(1, 1000, .qos = 1));
+    rig_submit(core, 0, 2, NODES(1, 1000, .qos = 1));
+    assert_string_equal(rig_decide(core, 0), "1=0:ff 2=1:ff");
+    rig_submit(core, 5, 3, NODES(1, 1000, .qos = 2));
+    assert_string_equal(rig_decide(core, 5), "1 stop");
+    rig_end(core, 8, 1);
+    rig_apply(core, 8, (struct rs_event){.kind = RS_NODE_DOWN, .node = 0});
+    assert_int_equal(wake_of(core, 8), 30);
+    assert_int_equal(wake_of(core, 30), 60);
+    assert_string_equal(rig_decide(core, 60), "2 stop");
+    rs_destroy(core);
+}
+
+static void a_higher_tier_preempts_a_lower(void **state)
+{
+    static const struct rs_partition TIERS[] = {{.preemption = {.mode = RS_PREEMPT_CANCEL}},
+                                                {.priority_tier = 1}};
+    struct rs_site site = prompt_site();
+
+    (void)state;
+    SET_TABLE(site, partitions, partition_count, TIERS);
+    site.preempt_type = RS_PREEMPT_BY_PARTITION;
+    site.preempt_youngest_first = true;
+    struct rs_core *core = create(&site, 2);
+    for (uint32_t job = 1; job <= 3; job++) {
+        rig_submit(core, job, job, NODES(1, 100, .partition = 1));
+        rig_decide(core, job);
+    }
+    rig_submit(core, 4, 4, NODES(1, 100, .partition = 2));
+    assert_string_equal(rig_decide(core, 4), "2 stop");
+    rs_destroy(core);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_victim_is_spared_while_exempt_and_gets_its_grace),
+        cmocka_unit_test(no_victim_could_be_spared),
+        cmocka_unit_test(a_job_is_planned_as_if_its_victims_had_gone),
+        cmocka_unit_test(a_victims_room_is_taken_without_delay),
+        cmocka_unit_test(a_job_that_lost_its_room_waits_before_it_preempts_again),
+        cmocka_unit_test(a_higher_tier_preempts_a_lower),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
