@@ -95,9 +95,10 @@ static int64_t too_few_until_us(struct slurm *slurm, const struct sweep *sweep, 
     bitmap_clear(forecast->denied, slurm->site.words);
     for (size_t i = forecast->claim_count; i-- > 0 && claims[i].until_us > after_us;) {
         struct claim claim = claims[i];
-        uint64_t nodes = claim.from_us < end_us ? claim.nodes : 0;
-        uint64_t lost = nodes & supply->nodes[claim.word] & ~forecast->denied[claim.word];
-        forecast->denied[claim.word] |= nodes;
+        if (claim.from_us >= end_us)
+            continue;
+        uint64_t lost = claim.nodes & supply->nodes[claim.word] & ~forecast->denied[claim.word];
+        forecast->denied[claim.word] |= claim.nodes;
         if (!lost)
             continue;
         count -= bits_count(lost);
@@ -289,25 +290,39 @@ size_t forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, s
     return count;
 }
 
+/* A claim that carries on where another of the same nodes ends takes its place. */
+static void add_claim(struct forecast *forecast, struct claim claim)
+{
+    struct claim *claims = forecast->claims;
+    size_t at = forecast->claim_count, earlier;
+
+    while (at && claims[at - 1].until_us > claim.until_us)
+        at--;
+    for (earlier = at; earlier && claims[earlier - 1].until_us >= claim.from_us; earlier--)
+        if (claims[earlier - 1].nodes == claim.nodes && claims[earlier - 1].word == claim.word) {
+            claim.from_us = earlier_of(claim.from_us, claims[earlier - 1].from_us);
+            memmove(&claims[earlier - 1], &claims[earlier], (at - earlier) * sizeof *claims);
+            claims[at - 1] = claim;
+            return;
+        }
+    memmove(&claims[at + 1], &claims[at], (forecast->claim_count++ - at) * sizeof *claims);
+    claims[at] = claim;
+}
+
 static void book_nodes(struct slurm *slurm, int64_t start_us, int64_t end_us)
 {
     struct forecast *forecast = &slurm->forecast;
     int64_t from_us = round_down(&slurm->site.loops, start_us),
             until_us = round_up(&slurm->site.loops, end_us);
-    size_t at = forecast->claim_count, added = 0;
 
-    for (size_t word = 0; word < slurm->site.words; word++)
-        added += forecast->nodes[word] != 0;
-    if (!ARRAY_RESERVE(forecast->claims, forecast->claim_capacity, at + added)) {
+    if (!ARRAY_RESERVE(forecast->claims, forecast->claim_capacity,
+                       forecast->claim_count + slurm->site.words)) {
         forecast->broken = true;
         return;
     }
-    for (; at && forecast->claims[at - 1].until_us > until_us; at--)
-        forecast->claims[at - 1 + added] = forecast->claims[at - 1];
     for (size_t word = 0; word < slurm->site.words; word++)
         if (forecast->nodes[word])
-            forecast->claims[at++] = (struct claim){from_us, until_us, forecast->nodes[word], word};
-    forecast->claim_count += added;
+            add_claim(forecast, (struct claim){from_us, until_us, forecast->nodes[word], word});
 }
 
 /* Has the placement rule fill forecast->nodes from those that have room by `until_us` and are not

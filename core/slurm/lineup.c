@@ -162,5 +162,9 @@ void lineup_step(struct slurm *slurm)
 
 void lineup_skip_cohort(struct slurm *slurm)
 {
-    lineup_peek(slurm).cohort->skipped_in = slurm->walks;
+    const struct lineup *lineup = &slurm->lineup;
+    struct cohort *cohort =
+        lineup->next < lineup->count ? lineup->jobs[lineup->next].cohort : slurm->cursors->cohort;
+
+    cohort->skipped_in = slurm->walks;
 }
