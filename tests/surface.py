@@ -5,6 +5,7 @@ tests/data/surface.txt holds those that were promised.
 """
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -28,19 +29,65 @@ JSON_COMMANDS = [
     "explain --run 1 --job a",
     "trace jobs.csv",
     "cluster cluster.yaml",
+    "cluster slurm.conf",
     "policies",
     "replay journal.jsonl",
     "collective --nodes 2",
+    "collective --nodes 2 --op all_reduce --bytes 1G",
     "calibrate nccl.log",
     "pack --trace jobs.csv --cluster h100-64",
     "request -- --nodes=2 --gpus-per-node=8",
     "submit --dry-run --cluster h100-64 job.yaml",
     "validate --trace sacct.txt --cluster slurm.conf",
+    "slurm when --cluster slurm.conf -- --nodes=1 --time=1",
 ]
+
+# Stand-ins for an idle Slurm, which come first on PATH.
+SLURM_ANSWERS = {"squeue": '{"jobs": []}', "scontrol": "NodeName=n1 State=IDLE"}
+
+# For each kind of YAML file: the command that reads one, and a file for each of its maps. That map
+# holds an unknown key at the @, and the refusal lists those that it may have.
+TYPE = "node_types: {a: {gpus: 2, cpus: 1, memory: 1G%s}}\n"
+NODES = TYPE % "" + "nodes: 2\n"
+REPAIR = "preset: llama3\nrepair: {distribution: %s, @}"
+LAWS = ["exponential", "weibull", "lognormal", "gamma", "fixed", "uniform"]
+YAML_MAPS = {
+    "cluster": (
+        "cluster",
+        {
+            "": "{@}",
+            "node_types.*.": TYPE % ", @" + "nodes: 2",
+            "node_types.*.nvlink.": TYPE % ", nvlink: {@}" + "nodes: 2",
+            "nodes[].": TYPE % "" + "nodes: [{@}]",
+            "domains[].": TYPE % "" + "domains: [{@}]",
+            "fabric.": NODES + "fabric: {@}",
+            "calibration.": NODES + "calibration: {@}",
+        },
+    ),
+    "suite": ("check", {"": "{@}", "checks[].": "checks: [{@}]"}),
+    "job": ("submit --dry-run --cluster h100-64", {"": "{@}", "groups[].": "groups: [{@}]"}),
+    "failures": (
+        "run --failures",
+        {
+            "": "{@}",
+            "replay.": "replay: {@}",
+            "sources[].": "sources: [{name: a, @}]",
+            "sources[].bursts.": "preset: llama3\nsources: [{name: node, bursts: {@}}]",
+            **{f"repair.{law}.": REPAIR % law for law in LAWS},
+        },
+    ),
+}
+
+
+def run(folder: Path, *words: str) -> "subprocess.CompletedProcess[str]":
+    environment = {**os.environ, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.run(
+        words, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
 
 
 def output(folder: Path, *words: str) -> str:
-    done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
+    done = run(folder, *words)
     if done.returncode != 0:
         sys.exit(f"{' '.join(words)}: {done.stderr}")
     return done.stdout
@@ -74,10 +121,26 @@ def paths(value: object, prefix: str) -> Iterator[str]:
 
 
 def json_keys(program: str, folder: Path) -> Iterator[str]:
+    for name, answer in SLURM_ANSWERS.items():
+        (folder / name).write_text(f"#!/bin/sh\necho '{answer}'\n")
+        (folder / name).chmod(0o700)
     for command in JSON_COMMANDS:
         verb, *words = command.split()
         printed = json.loads(output(folder, program, verb, "--json", *words))
         yield from paths(printed, f"json {verb} ")
+
+
+def file_keys(program: str, folder: Path) -> Iterator[str]:
+    unknown = "z" * 20
+    for kind, (command, maps) in YAML_MAPS.items():
+        for prefix, text in maps.items():
+            (folder / "probe.yaml").write_text(text.replace("@", f"{unknown}: 1"))
+            refusal = run(folder, program, *command.split(), "probe.yaml").stderr
+            listed = re.search(rf'"{unknown}"; choose from ([\w, ]+)$', refusal, re.MULTILINE)
+            if not listed:
+                sys.exit(f"{text}: no list of keys in: {refusal}")
+            for key in listed[1].split(", "):
+                yield f"file {kind} {prefix}{key}"
 
 
 def columns(program: str, folder: Path) -> Iterator[str]:
@@ -110,7 +173,7 @@ def main() -> None:
     names = {*metrics(), *symbols(program.parent)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(ROOT / "tests/data/samples", Path(scratch, "samples")))
-        for part in (command_line, json_keys, columns):
+        for part in (command_line, json_keys, file_keys, columns):
             names.update(part(str(program), folder))
     print("\n".join(sorted(names)))
 
