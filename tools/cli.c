@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "input/spelling.h"
+#include "input/units.h"
 
 enum { MAX_OPTIONS = 64, MAX_OPTION_LENGTH = 48 };
 
@@ -18,7 +19,8 @@ struct parser {
 
 static const struct cli_option help_option = {.name = "help"};
 
-const struct cli_option *cli_option_at(const struct verb *verb, size_t index)
+/* The verb's shared options, then its own, then --help, then NULL. */
+static const struct cli_option *option_at(const struct verb *verb, size_t index)
 {
     for (size_t i = 0; verb->shared_option && verb->shared_option(i); i++)
         if (index-- == 0)
@@ -33,7 +35,7 @@ static const struct cli_option *find_option(const struct verb *verb, const char 
                                             size_t length)
 {
     for (size_t i = 0;; i++) {
-        const struct cli_option *option = cli_option_at(verb, i);
+        const struct cli_option *option = option_at(verb, i);
 
         if (!option || (strlen(option->name) == length && strncmp(option->name, name, length) == 0))
             return option;
@@ -47,9 +49,9 @@ static bool refuse_unknown_option(const struct parser *parser, const char *word,
     char given[2 * MAX_OPTION_LENGTH];
     size_t count = 0;
 
-    for (; count < MAX_OPTIONS && cli_option_at(parser->verb, count); count++) {
+    for (; count < MAX_OPTIONS && option_at(parser->verb, count); count++) {
         (void)snprintf(spelt[count], sizeof spelt[count], "--%s",
-                       cli_option_at(parser->verb, count)->name);
+                       option_at(parser->verb, count)->name);
         choices[count] = spelt[count];
     }
     (void)snprintf(given, sizeof given, "%.*s", (int)length, word);
@@ -149,6 +151,42 @@ const char *cli_value(const struct arguments *arguments, const char *name, const
 bool cli_flag(const struct arguments *arguments, const char *name)
 {
     return cli_value(arguments, name, NULL) != NULL;
+}
+
+const char **cli_values(const struct arguments *arguments, const char *name, size_t *count)
+{
+    const char **values = calloc(arguments->option_count + 1, sizeof *values);
+
+    *count = 0;
+    for (size_t i = 0; values && i < arguments->option_count; i++)
+        if (strcmp(arguments->options[i].name, name) == 0)
+            values[(*count)++] = arguments->options[i].value;
+    return values;
+}
+
+bool cli_count(const struct arguments *arguments, const char *name, size_t most, size_t *count,
+               struct error *error)
+{
+    const char *text = cli_value(arguments, name, NULL);
+    uint64_t value;
+
+    if (!text)
+        return true;
+    if (!parse_count(text, most, &value) || value == 0)
+        return error_set(error, ERROR_INPUT, "--%s: \"%.80s\" is not a whole number from 1 to %s",
+                         name, text, format_count(most).text);
+    *count = value;
+    return true;
+}
+
+bool cli_span_us(const struct arguments *arguments, const char *name, int64_t *span_us,
+                 struct error *error)
+{
+    const char *text = cli_value(arguments, name, NULL);
+
+    return !text || (parse_duration_us(text, span_us) && *span_us > 0) ||
+           error_set(error, ERROR_INPUT, "--%s: \"%.60s\" is not a time above 0; write 5s or 2h",
+                     name, text);
 }
 
 bool cli_print_json(json_t *object, struct error *error)

@@ -43,9 +43,6 @@ struct verb {
     void (*print_shared_help)(void);
 };
 
-/* The verb's shared options, then its own, then --help, then NULL. */
-const struct cli_option *cli_option_at(const struct verb *verb, size_t index);
-
 /* `words` are those after the verb, and must outlive the result. The operands are not counted when
  * --help is among them. Call cli_clear afterwards, whether or not it succeeds. */
 bool cli_parse(const struct verb *verb, const char *const *words, size_t word_count,
@@ -55,6 +52,14 @@ void cli_clear(struct arguments *arguments);
 /* The last value given, or `fallback`. */
 const char *cli_value(const struct arguments *arguments, const char *name, const char *fallback);
 bool cli_flag(const struct arguments *arguments, const char *name);
+/* Every value given, in an array that the caller frees. NULL when out of memory. */
+const char **cli_values(const struct arguments *arguments, const char *name, size_t *count);
+
+/* A count from 1 to `most`, and a time above 0. An absent option leaves the result as it is. */
+bool cli_count(const struct arguments *arguments, const char *name, size_t most, size_t *count,
+               struct error *error);
+bool cli_span_us(const struct arguments *arguments, const char *name, int64_t *span_us,
+                 struct error *error);
 
 /* Prints the object and releases it. NULL counts as out of memory. */
 bool cli_print_json(json_t *object, struct error *error);

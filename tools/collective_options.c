@@ -5,18 +5,15 @@
 #include "input/spelling.h"
 #include "sim/cluster_core.h"
 
-static bool read_count(const struct arguments *arguments, const char *name, uint32_t *count,
-                       struct error *error)
+static bool read_size(const struct arguments *arguments, struct job_size *size, struct error *error)
 {
-    const char *text = cli_value(arguments, name, NULL);
-    const uint64_t most = (uint64_t)CLUSTER_MAX_NODES * CLUSTER_MAX_NODE_GPUS;
-    uint64_t value = 0;
+    const size_t most = (size_t)CLUSTER_MAX_NODES * CLUSTER_MAX_NODE_GPUS;
+    size_t nodes = 0, gpus = 0;
+    bool ok = cli_count(arguments, "nodes", most, &nodes, error) &&
+              cli_count(arguments, "gpus", most, &gpus, error);
 
-    if (text && (!parse_count(text, most, &value) || value == 0))
-        return error_set(error, ERROR_INPUT, "--%s: \"%.80s\" is not a whole number from 1 to %s",
-                         name, text, format_count(most).text);
-    *count = (uint32_t)value;
-    return true;
+    *size = (struct job_size){.nodes = (uint32_t)nodes, .gpus = (uint32_t)gpus};
+    return ok;
 }
 
 static bool read_collective(const char *name, enum collective *collective, struct error *error)
@@ -34,8 +31,7 @@ bool testbed_open(struct testbed *testbed, const struct arguments *arguments, st
     const char *gpu_type = cli_value(arguments, "gpu-type", NULL);
 
     *testbed = (struct testbed){.cluster = open_cluster_as_set(name, arguments, error)};
-    if (!testbed->cluster || !read_count(arguments, "nodes", &testbed->size.nodes, error) ||
-        !read_count(arguments, "gpus", &testbed->size.gpus, error) ||
+    if (!testbed->cluster || !read_size(arguments, &testbed->size, error) ||
         !read_collective(cli_value(arguments, "op", NULL), &testbed->collective, error))
         return false;
     if (testbed->cluster->flat || cluster_gpus(testbed->cluster) == 0)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "input/json_build.h"
 #include "results/figures.h"
 
 static const struct {
@@ -136,10 +137,7 @@ static json_t *groups_as_json(const struct fidelity *fidelity)
         json_t *sizes =
             json_pack("{s:I, s:I, s:I}", "min_gpus", (json_int_t)group->least_gpus, "max_gpus",
                       (json_int_t)group->most_gpus, "jobs", (json_int_t)group->jobs);
-        if (json_array_append_new(groups, with_measures(sizes, group)) != 0) {
-            json_decref(groups);
-            return NULL;
-        }
+        groups = with_item(groups, with_measures(sizes, group));
     }
     return groups;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "input/json_build.h"
 #include "input/units.h"
 
 enum { TABLE_STEP_PERCENT = 10 };
@@ -40,12 +41,9 @@ static json_t *curve_as_json(const struct packing *packing)
     for (size_t i = 0; i < packing->point_count; i++) {
         const struct packing_point *point = &packing->points[i];
 
-        if (json_array_append_new(
-                curve, json_pack("{sIsf}", "arrived_percent", (json_int_t)point->load_percent,
-                                 "allocated_percent", point->allocated_percent))) {
-            json_decref(curve);
-            return NULL;
-        }
+        curve =
+            with_item(curve, json_pack("{sIsf}", "arrived_percent", (json_int_t)point->load_percent,
+                                       "allocated_percent", point->allocated_percent));
     }
     return curve;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/bitmap.h"
 #include "tools/console/commands.h"
 #include "tools/console/nodes.h"
 
@@ -54,7 +55,7 @@ void node_enforce_drain_limit(struct console *console, uint32_t node)
     const struct site_node *known = &console->cluster->site->nodes[node];
 
     if (known->limits_drained_gpus && !console->health[node].draining &&
-        gpus_in(node_drained_gpus(console, node)) > known->max_drained_gpus) {
+        bits_count(node_drained_gpus(console, node)) > known->max_drained_gpus) {
         console->health[node].draining = true;
         node_report_health(console, node, "MaxDrainedTres exceeded");
     }
@@ -116,7 +117,7 @@ static bool read_indices(const struct console *console, uint32_t node, const cha
 
     *gpu_mask = 0;
     if (strcasecmp(text, "ALL") == 0) {
-        *gpu_mask = gpus ? UINT64_MAX >> (RS_MAX_NODE_GPUS - gpus) : 0;
+        *gpu_mask = bits_below(gpus);
         return gpus > 0;
     }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/bitmap.h"
+
 const struct field JOB_FIELDS[] = {
     {'i', "JobArrayID", "JOBID"},
     {'A', "JobID", "JOBID"},
@@ -72,7 +74,8 @@ struct amounts job_amounts_asked(const struct job_row *row)
     return amounts;
 }
 
-struct amounts job_amounts(const struct job_row *row)
+/* What it holds or held, or else what it asks for. */
+static struct amounts job_amounts(const struct job_row *row)
 {
     const struct typed_job *job = row->job;
     struct amounts amounts = {.share_kind = component_of(row)->mps ? SHARE_MPS : SHARE_SHARD};
@@ -87,7 +90,7 @@ struct amounts job_amounts(const struct job_row *row)
         amounts.nodes += span > job->spans && span[-1].first_node == span->first_node ? 0 : nodes;
         amounts.cpus += nodes * span->cpus;
         amounts.memory_mib += nodes * span->memory_mib;
-        amounts.gpus += span->shares ? 0 : nodes * gpus_in(span->gpu_mask);
+        amounts.gpus += span->shares ? 0 : nodes * bits_count(span->gpu_mask);
         amounts.shares += nodes * span->shares;
     }
     return amounts;

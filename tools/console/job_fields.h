@@ -24,8 +24,6 @@ static inline const struct slurm_component *component_of(const struct job_row *r
 
 struct roster job_nodes(struct console *console, const struct job_row *row);
 
-/* What it holds or held, or else what it asks for. */
-struct amounts job_amounts(const struct job_row *row);
 struct amounts job_amounts_asked(const struct job_row *row);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/base/bitmap.h"
 #include "topologies/hostlist.h"
 
 struct roster roster_create(struct console *console, uint64_t capacity)
@@ -100,11 +101,6 @@ bool nodes_named(struct console *console, const char *hostlist, struct roster *l
     return marks;
 }
 
-uint32_t gpus_in(uint64_t gpu_mask)
-{
-    return (uint32_t)__builtin_popcountll(gpu_mask);
-}
-
 static const char *share_name(enum share_kind kind)
 {
     return kind == SHARE_MPS ? "mps" : "shard";
@@ -149,7 +145,7 @@ void node_use_add(struct node_use *use, const struct rs_span *span)
     use->memory_mib += span->memory_mib;
     use->share_total += span->shares;
     if (span->shares)
-        use->shares[gpus_in(span->gpu_mask - 1)] += span->shares;
+        use->shares[bits_count(span->gpu_mask - 1)] += span->shares;
     else
         use->whole_gpus |= span->gpu_mask;
 }
@@ -204,7 +200,8 @@ const char *node_gres(struct console *console, uint32_t node)
 
 static const char *whole_gpus(struct console *console, uint32_t node, uint64_t mask)
 {
-    return spell(&console->scratch, "%s(IDX:%s)", typed_count(console, node, "gpu", gpus_in(mask)),
+    return spell(&console->scratch, "%s(IDX:%s)",
+                 typed_count(console, node, "gpu", bits_count(mask)),
                  spell_indices(&console->scratch, mask));
 }
 

@@ -22,7 +22,6 @@ bool *nodes_marked(struct console *console, const char *hostlist);
 bool nodes_named(struct console *console, const char *hostlist, struct roster *list);
 
 const char *node_name(const struct console *console, uint32_t node);
-uint32_t gpus_in(uint64_t gpu_mask);
 
 /* Slurm's trackable resources. */
 struct amounts {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
+#include "core/base/bitmap.h"
 #include "tools/console/commands.h"
 #include "tools/console/drain.h"
 #include "tools/console/nodes.h"
@@ -27,7 +28,7 @@ static void print_node(const struct control *control, uint32_t node, const struc
     const struct amounts has = node_amounts(console, node);
     const struct amounts used = {.cpus = use->exclusive ? has.cpus : use->cpus,
                                  .memory_mib = use->memory_mib,
-                                 .gpus = gpus_in(use->whole_gpus),
+                                 .gpus = bits_count(use->whole_gpus),
                                  .shares = use->share_total,
                                  .share_kind = has.share_kind};
 

@@ -14,16 +14,6 @@
 #include "topologies/slurm/site.h"
 #include "workloads/formats/own_csv.h"
 
-bool span_option(const struct arguments *arguments, const char *name, int64_t *span_us,
-                 struct error *error)
-{
-    const char *text = cli_value(arguments, name, NULL);
-
-    return !text || (parse_duration_us(text, span_us) && *span_us > 0) ||
-           error_set(error, ERROR_INPUT, "--%s: \"%.60s\" is not a time above 0; write 5s or 2h",
-                     name, text);
-}
-
 /* The run times that Slurm shows have the network in them, and a drain interrupts no job. */
 static bool read_options(struct scenario *scenario, const struct arguments *arguments,
                          struct error *error)

@@ -27,8 +27,4 @@ bool contact_save(struct contact *contact, struct error *error);
 /* Runs what was saved. The experiment starts zeroed; clear it either way. */
 bool contact_simulate(struct contact *contact, struct experiment *experiment, struct error *error);
 
-/* An option's value as a time above 0. */
-bool span_option(const struct arguments *arguments, const char *name, int64_t *span_us,
-                 struct error *error);
-
 #endif

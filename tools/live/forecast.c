@@ -18,7 +18,7 @@ static bool begin(struct forecast *forecast, const struct arguments *arguments, 
                   struct error *error)
 {
     forecast->assumptions.unlimited_run_us = DAY_US;
-    if (!span_option(arguments, "assume", &forecast->assumptions.unlimited_run_us, error) ||
+    if (!cli_span_us(arguments, "assume", &forecast->assumptions.unlimited_run_us, error) ||
         !contact_open(&forecast->contact, arguments, folder, error))
         return false;
     scenario_warn_unused(&forecast->contact.scenario, stderr);

@@ -82,9 +82,9 @@ static bool begin(struct watch *watch, const struct arguments *arguments, struct
                             .patience_us = 2 * MINUTE_US,
                             .until_idle = cli_flag(arguments, "until-idle")};
     process_catch_signals();
-    if (!span_option(arguments, "interval", &watch->interval_us, error) ||
-        !span_option(arguments, "for", &watch->span_us, error) ||
-        !span_option(arguments, "start-timeout", &watch->patience_us, error) ||
+    if (!cli_span_us(arguments, "interval", &watch->interval_us, error) ||
+        !cli_span_us(arguments, "for", &watch->span_us, error) ||
+        !cli_span_us(arguments, "start-timeout", &watch->patience_us, error) ||
         !contact_open(&watch->contact, arguments, cli_value(arguments, "save", NULL), error) ||
         !store_check_writable(scenario->db, error))
         return false;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/json_build.h"
 #include "tools/policy/dialogue.h"
 
 #define PROTOCOL_VERSION 1
@@ -92,30 +93,22 @@ static json_t *node_as_json(const struct rs_node_view *node)
 {
     const struct rs_node *hardware = node->hardware;
     json_t *indices = json_array(), *shares = json_array();
-    bool whole = true;
 
     for (uint32_t gpu = 0; gpu < hardware->gpus; gpu++) {
         if (node->free_gpu_mask >> gpu & 1)
-            whole &= json_array_append_new(indices, json_integer(gpu)) == 0;
+            indices = with_item(indices, json_integer(gpu));
         if (node->free_shares)
-            whole &= json_array_append_new(shares, json_integer(node->free_shares[gpu])) == 0;
+            shares = with_item(shares, json_integer(node->free_shares[gpu]));
     }
-
-    json_t *json =
-        json_pack("{sIsIsIsI s{sIsIsIsI} sIsIsIsoso s{sIsIsIsI}}", "node", WHOLE(node->node),
-                  "leaf", WHOLE(node->leaf), "leaf_room", WHOLE(node->leaf_room), "leaf_taken",
-                  WHOLE(node->leaf_taken), "hardware", "gpus", WHOLE(hardware->gpus), "gpu_type",
-                  WHOLE(hardware->gpu_type), "cpus", WHOLE(hardware->cpus), "memory_mib",
-                  WHOLE(hardware->memory_mib), "free_gpus", WHOLE(node->free_gpus), "free_cpus",
-                  WHOLE(node->free_cpus), "free_memory_mib", WHOLE(node->free_memory_mib),
-                  "free_gpu_indices", indices, "free_shares", shares, "wanted", "gpus",
-                  WHOLE(node->wanted.gpus), "shares", WHOLE(node->wanted.shares), "cpus",
-                  WHOLE(node->wanted.cpus), "memory_mib", WHOLE(node->wanted.memory_mib));
-
-    if (whole)
-        return json;
-    json_decref(json);
-    return NULL;
+    return json_pack("{sIsIsIsI s{sIsIsIsI} sIsIsIsoso s{sIsIsIsI}}", "node", WHOLE(node->node),
+                     "leaf", WHOLE(node->leaf), "leaf_room", WHOLE(node->leaf_room), "leaf_taken",
+                     WHOLE(node->leaf_taken), "hardware", "gpus", WHOLE(hardware->gpus), "gpu_type",
+                     WHOLE(hardware->gpu_type), "cpus", WHOLE(hardware->cpus), "memory_mib",
+                     WHOLE(hardware->memory_mib), "free_gpus", WHOLE(node->free_gpus), "free_cpus",
+                     WHOLE(node->free_cpus), "free_memory_mib", WHOLE(node->free_memory_mib),
+                     "free_gpu_indices", indices, "free_shares", shares, "wanted", "gpus",
+                     WHOLE(node->wanted.gpus), "shares", WHOLE(node->wanted.shares), "cpus",
+                     WHOLE(node->wanted.cpus), "memory_mib", WHOLE(node->wanted.memory_mib));
 }
 
 static double order(void *state, const struct rs_job_view *job)

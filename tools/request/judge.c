@@ -1,6 +1,7 @@
 #include "tools/request/judge.h"
 
 #include "core/array.h"
+#include "core/base/bitmap.h"
 #include "sim/cluster_core.h"
 #include "topologies/slurm/site.h"
 
@@ -11,7 +12,7 @@ uint32_t span_gpus(const struct cluster *cluster, const struct rs_span *span, ui
 {
     if (span->exclusive)
         return cluster_node_type(cluster, node)->gpus;
-    return span->shares ? 0 : (uint32_t)__builtin_popcountll(span->gpu_mask);
+    return span->shares ? 0 : bits_count(span->gpu_mask);
 }
 
 uint32_t span_cpus(const struct cluster *cluster, const struct rs_span *span, uint32_t node)

@@ -34,21 +34,6 @@ struct shift {
     enum error_kind worst;
 };
 
-bool count_option(const struct arguments *arguments, const char *name, size_t most, size_t *count,
-                  struct error *error)
-{
-    const char *text = cli_value(arguments, name, NULL);
-    uint64_t value;
-
-    if (!text)
-        return true;
-    if (!parse_count(text, most, &value) || value == 0)
-        return error_set(error, ERROR_INPUT, "--%s: \"%.80s\" is not a whole number from 1 to %s",
-                         name, text, format_count(most).text);
-    *count = value;
-    return true;
-}
-
 bool batch_open(struct batch *batch, const struct arguments *arguments, struct error *error)
 {
     *batch = (struct batch){.seed_count = DEFAULT_SEEDS,
@@ -56,8 +41,8 @@ bool batch_open(struct batch *batch, const struct arguments *arguments, struct e
                             .keeps_rows = cli_flag(arguments, "rows"),
                             .activity = "Simulating",
                             .notices.progress = progress_start(stderr)};
-    return count_option(arguments, "seeds", BATCH_MAX_RUNS, &batch->seed_count, error) &&
-           count_option(arguments, "jobs", POOL_MAX_WORKERS, &batch->worker_count, error);
+    return cli_count(arguments, "seeds", BATCH_MAX_RUNS, &batch->seed_count, error) &&
+           cli_count(arguments, "jobs", POOL_MAX_WORKERS, &batch->worker_count, error);
 }
 
 void batch_close(struct batch *batch)

@@ -65,8 +65,4 @@ bool scenario_needs_shaking(const struct scenario *scenario);
 bool batch_check_seeds(const struct batch *batch, const struct scenario *scenario,
                        struct error *error);
 
-/* An option that counts from 1 to `most`. If it is absent, `count` stays as it is. */
-bool count_option(const struct arguments *arguments, const char *name, size_t most, size_t *count,
-                  struct error *error);
-
 #endif

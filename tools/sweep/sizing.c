@@ -47,7 +47,7 @@ static bool read_gpu_step(struct sizing *sizing, const struct arguments *argumen
 {
     size_t step = per_node;
 
-    if (!count_option(arguments, "step", CLUSTER_MAX_NODES * per_node, &step, error))
+    if (!cli_count(arguments, "step", CLUSTER_MAX_NODES * per_node, &step, error))
         return false;
     sizing->step = (double)step;
     return step % per_node == 0 ||

@@ -1,4 +1,5 @@
 #include "core/array.h"
+#include "input/json_build.h"
 #include "tools/collective_options.h"
 
 #define MOST_BYTES (INT64_C(1) << 50)
@@ -93,10 +94,7 @@ static json_t *table_as_json(const struct table *table)
     json_t *rows = json_array();
 
     for (size_t i = 0; i < table->count; i++)
-        if (json_array_append_new(rows, row_as_json(table, &table->rows[i])) != 0) {
-            json_decref(rows);
-            return NULL;
-        }
+        rows = with_item(rows, row_as_json(table, &table->rows[i]));
     return json_pack("{s:o}", "rows", rows);
 }
 

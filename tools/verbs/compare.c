@@ -89,16 +89,14 @@ static bool load(struct study *study, struct error *error)
 {
     const struct arguments *arguments = study->arguments;
     const char *baseline = cli_value(arguments, "baseline", NULL);
-    const char **conditions = calloc(arguments->option_count + 1, sizeof *conditions);
+    size_t condition_count;
+    const char **conditions = cli_values(arguments, "where", &condition_count);
     struct selection selection = {
-        arguments->operands, arguments->operand_count, conditions, 0,
+        arguments->operands, arguments->operand_count, conditions, condition_count,
         study->by_run && study->format == FORMAT_TABLE ? COMPARISON_RUNS_ACROSS : SIZE_MAX};
 
     if (!conditions)
         return error_no_memory(error);
-    for (size_t i = 0; i < arguments->option_count; i++)
-        if (strcmp(arguments->options[i].name, "where") == 0)
-            conditions[selection.condition_count++] = arguments->options[i].value;
 
     bool loaded = comparison_select(
         &study->comparison, cli_value(arguments, "db", DEFAULT_DATABASE), &selection, error);

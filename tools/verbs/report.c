@@ -129,16 +129,14 @@ static bool write_report(const struct study *study, const char *output, const ch
 static bool run(const struct arguments *arguments, struct error *error)
 {
     const char *output = cli_value(arguments, "output", DEFAULT_OUTPUT);
-    const char **conditions = calloc(arguments->option_count + 1, sizeof *conditions);
-    struct selection selection = {arguments->operands, arguments->operand_count, conditions, 0,
-                                  SIZE_MAX};
+    size_t condition_count;
+    const char **conditions = cli_values(arguments, "where", &condition_count);
+    struct selection selection = {arguments->operands, arguments->operand_count, conditions,
+                                  condition_count, SIZE_MAX};
     struct study study = {0};
 
     if (!conditions)
         return error_no_memory(error);
-    for (size_t i = 0; i < arguments->option_count; i++)
-        if (strcmp(arguments->options[i].name, "where") == 0)
-            conditions[selection.condition_count++] = arguments->options[i].value;
 
     bool done = (!is_database(output) ||
                  error_at(error, output, 0,

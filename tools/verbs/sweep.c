@@ -65,7 +65,7 @@ static bool print_script(struct sweep *sweep, struct error *error)
 {
     size_t tasks = 0, cores = cli_flag(sweep->arguments, "jobs") ? sweep->batch.worker_count : 1;
 
-    if (!count_option(sweep->arguments, "slurm-array", sweep->grid.run_count, &tasks, error) ||
+    if (!cli_count(sweep->arguments, "slurm-array", sweep->grid.run_count, &tasks, error) ||
         !scripts_check(&sweep->grid, sweep->arguments, error) ||
         !batch_check_files(&sweep->batch, &sweep->set, error))
         return false;
