@@ -75,17 +75,16 @@ static void draw_panels(struct plot *plot, size_t rows, double left, double most
     double middle = most_overheads > 0 ? left + (0.97 - left) * 0.55 : 0.97;
 
     plot->height_px = 100 + 36 * (int)rows;
-    text_add(
-        &plot->commands,
-        "set multiplot\n"
-        "set key on at screen 0.5,%.3f center top vertical maxrows 1 Left reverse samplen 1 width "
-        "-2\n"
-        "set tmargin at screen 0.97\nset bmargin at screen %.3f\n"
-        "set lmargin at screen %.3f\nset rmargin at screen %.3f\n"
-        "set xrange [0:100]\nset xtics 25\nset yrange [%zu.6:0.4]\nunset ytics\nunset grid\nset "
-        "border 1\n"
-        "set format x '%%g%%%%'\nset xlabel 'Share of the installed time'\n",
-        26.0 / plot->height_px, 86.0 / plot->height_px, left, middle, rows);
+    text_add(&plot->commands,
+             "set multiplot\n"
+             "set key on at screen 0.5,%.3f center top vertical maxrows 1 Left reverse samplen 1"
+             " width (GPVAL_TERM eq 'svg' ? -3 : 0)\n"
+             "set tmargin at screen 0.97\nset bmargin at screen %.3f\n"
+             "set lmargin at screen %.3f\nset rmargin at screen %.3f\n"
+             "set xrange [0:100]\nset xtics 25\nset yrange [%zu.6:0.4]\nunset ytics\nunset grid\n"
+             "set border 1\n"
+             "set format x '%%g%%%%'\nset xlabel 'Share of the installed time'\n",
+             26.0 / plot->height_px, 86.0 / plot->height_px, left, middle, rows);
     stack_parts(plot, 0, LAST_PART);
     text_add(
         &plot->commands,

@@ -108,6 +108,16 @@ bool draw_waits_by_size(struct plot *plot, const struct study *study)
     return true;
 }
 
+/* In this panel and those that follow. */
+static void mark_last_arrival(struct plot *plot, const struct timeline *timeline)
+{
+    double at = (timeline->last_arrival_s - timeline->begin_s) / unit_of(timeline).seconds;
+
+    text_add(&plot->commands,
+             "set arrow from %.8g, graph 0 to %.8g, graph 1 nohead front linecolor " INK "\n", at,
+             at);
+}
+
 static void draw_usage_panels(struct plot *plot, const struct timeline *timeline)
 {
     bool faults = timeline->fault_count > 0;
@@ -120,6 +130,7 @@ static void draw_usage_panels(struct plot *plot, const struct timeline *timeline
         text_add(&plot->commands, "plot $data using 1:($4 > 0 ? $4 : NaN) with impulses linewidth 2"
                                   " linecolor " VERMILION "\n");
     }
+    mark_last_arrival(plot, timeline);
     snprintf(title, sizeof title, "%s in use, of %s%s", amount_name(timeline),
              timeline->changes_size ? "up to " : "", figure_count(round(most)).text);
     begin_panel(plot, faults ? 0.79 : 0.93, faults ? 0.48 : 0.55, title, round(most));
@@ -145,7 +156,8 @@ bool draw_usage(struct plot *plot, const struct study *study)
                  timeline->waiting.at[step], timeline->faults[step], timeline->present.at[step]);
     }
     draw_usage_panels(plot, timeline);
-    text_add(&plot->caption, "A job waits from when it is eligible until its first start.");
+    text_add(&plot->caption, "A job waits from when it is eligible until its first start. After"
+                             " the upright line no more arrive, and the cluster drains.");
     say_step(plot, (timeline->end_s - timeline->begin_s) / TIMELINE_STEPS);
     text_add(&plot->caption, " Faults in this run: %s.", figure_count(timeline->fault_count).text);
     return true;

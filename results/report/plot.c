@@ -5,7 +5,7 @@
 #include "results/markup.h"
 
 #define KEY_ROW_PX 20
-#define KEY_CHARACTERS_ACROSS 112
+#define KEY_CHARACTERS_ACROSS 108
 #define KEY_SAMPLE_CHARACTERS 10
 #define PX_AN_INCH 96.0
 
@@ -60,8 +60,9 @@ void plot_add_column(struct plot *plot, const char *name, const char *suffix)
     text_clear(&column);
 }
 
-/* gnuplot's own layout guesses the width of text differently for each format. */
-void plot_place_key(struct plot *plot, const char *const *names, size_t count)
+/* gnuplot guesses the width of text, and in SVG so generously that a key could leave the figure. */
+void plot_place_key(struct plot *plot, const char *const *names, size_t count,
+                    size_t suffix_characters)
 {
     size_t widest = 0;
 
@@ -70,16 +71,18 @@ void plot_place_key(struct plot *plot, const char *const *names, size_t count)
             widest = count_characters(names[i]);
     if (widest > PLOT_NAME_CHARACTERS)
         widest = PLOT_NAME_CHARACTERS;
+    widest += suffix_characters;
 
     size_t across = KEY_CHARACTERS_ACROSS / (widest + KEY_SAMPLE_CHARACTERS);
-    int rows = (int)((count + across - 1) / across), key_px = rows * KEY_ROW_PX + 6;
+    int rows = (int)((count + across - 1) / across), key_px = rows * KEY_ROW_PX + 10;
 
     plot->height_px += key_px;
     text_add(&plot->commands,
              "set key on at screen 0.5,%.3f center top vertical maxrows %d Left reverse samplen 3"
-             " spacing 1.1\n"
+             " spacing 1.1 width (GPVAL_TERM eq 'svg' ? -%zu : 0)\n"
              "set bmargin at screen %.3f\n",
-             (double)key_px / plot->height_px, rows, (key_px + 60.0) / plot->height_px);
+             (double)key_px / plot->height_px, rows, widest / 4 + 2,
+             (key_px + 60.0) / plot->height_px);
 }
 
 void plot_label_row(struct plot *plot, const char *name, size_t most_characters, double y)
@@ -103,8 +106,10 @@ static void add_terminal(const struct plot *plot, enum plot_format format, struc
     if (format == PLOT_SVG)
         text_add(script, "set terminal svg size %d,%d font 'Arial,13'", PLOT_WIDTH_PX, height_px);
     else if (format == PLOT_PDF)
-        text_add(script, "set terminal pdfcairo size %.2fin,%.2fin font 'Arial,13'",
-                 PLOT_WIDTH_PX / PX_AN_INCH, height_px / PX_AN_INCH);
+        text_add(
+            script,
+            "set terminal pdfcairo size %.2fin,%.2fin font 'Arial,13' linewidth 1.5 dashlength 2",
+            PLOT_WIDTH_PX / PX_AN_INCH, height_px / PX_AN_INCH);
     else
         text_add(script,
                  "set terminal pngcairo size %d,%d font 'Arial,10' fontscale 2 linewidth 2"

@@ -40,8 +40,9 @@ void plot_clear(struct plot *plot);
 
 /* Adds a column to the header. `suffix` may be empty. */
 void plot_add_column(struct plot *plot, const char *name, const char *suffix);
-/* Puts the key below the figure, which grows to hold it. */
-void plot_place_key(struct plot *plot, const char *const *names, size_t count);
+/* Puts the key below the figure, which grows to hold it. Some names may have a suffix. */
+void plot_place_key(struct plot *plot, const char *const *names, size_t count,
+                    size_t suffix_characters);
 /* Names a row, left of the y axis. */
 void plot_label_row(struct plot *plot, const char *name, size_t most_characters, double y);
 

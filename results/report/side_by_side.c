@@ -169,19 +169,19 @@ static void add_pass_rate(struct plot *plot, const struct ranking *ranking, uint
         text_add(&plot->rows, ",NaN,NaN,NaN");
 }
 
-static void draw_family(struct plot *plot, size_t index, const char *name)
+static void draw_family(struct plot *plot, size_t index, const char *name, double shift)
 {
     size_t column = 2 + 3 * index;
 
     plot_add_column(plot, name, ": percent passed");
     plot_add_column(plot, name, ": low");
     plot_add_column(plot, name, ": high");
-    text_add(
-        &plot->commands,
-        "%s $data using 1:%zu:%zu:%zu with yerrorbars ls %zu dashtype 1 linewidth 1 pointsize 0"
-        " notitle, \\\n     $data using 1:%zu with linespoints ls %zu pointsize 0.7 title ",
-        index ? ", \\\n    " : "plot", column, column + 1, column + 2, index + 1, column,
-        index + 1);
+    text_add(&plot->commands,
+             "%s $data using ($1 + %g):%zu:%zu:%zu with yerrorbars ls %zu dashtype 1 linewidth 1"
+             " pointsize 0 notitle, \\\n"
+             "     $data using ($1 + %g):%zu with linespoints ls %zu pointsize 0.7 title ",
+             index ? ", \\\n    " : "plot", shift, column, column + 1, column + 2, index + 1, shift,
+             column, index + 1);
     text_add_gnuplot(&plot->commands, name, PLOT_NAME_CHARACTERS);
 }
 
@@ -206,19 +206,23 @@ bool draw_pass_rates(struct plot *plot, const struct study *study)
         text_add(&plot->rows, "\n");
     }
     plot->height_px = 350;
-    plot_place_key(plot, names, count);
+    plot_place_key(plot, names, count, 0);
     text_add(&plot->header, "%s", study->load_key);
     text_add(&plot->commands,
              "set datafile missing NaN\nset xrange [%.10g:%.10g]\nset yrange [0<*<99:99.9<*<100]\n"
              "set xlabel '%s'\nset ylabel 'Pass rate'\nset format y '%%g%%%%'\nset rmargin 4\n",
              least - (most - least) / 25, most + (most - least) / 25, study->load_key);
+
+    double apart = (most - least) / fmax(120, 16 * (double)study->ranking_count);
+
     for (size_t i = 0; i < count; i++)
-        draw_family(plot, i, names[i]);
+        draw_family(plot, i, names[i], apart * ((double)i - (double)(count - 1) / 2));
     text_add(&plot->commands, "\n");
     text_add(&plot->caption,
              "Points are means over seeds, and bars their 95%% intervals; a point"
              " with no bar has no known uncertainty. Bars can overlap where the paired"
-             " difference is clear. The axis need not begin at 0.");
+             " difference is clear. The axis need not begin at 0, and the points of one load are"
+             " set a little apart.");
     if (count < study->families.count)
         text_add(&plot->caption, " These are %zu of %u curves.", count, study->families.count);
     return true;

@@ -1,6 +1,9 @@
 #include "results/report/tail.h"
 
 #include <math.h>
+#include <string.h>
+
+#define NO_CURVE " (none)"
 
 static const char TIME_TICS[] =
     "set xtics ('10 ns' 1e-8, '100 ns' 1e-7, '1 µs' 1e-6, '10 µs' 1e-5, '100 µs' 1e-4,"
@@ -69,16 +72,24 @@ static void set_axes(struct plot *plot, const struct tails *tails, double until_
                  tails->target_s, tails->target_s, tails->target_s);
 }
 
+static bool has_curve(const struct tails *tails, size_t index)
+{
+    return percent_above(&tails->items[index], point_of(tails->from_s)) > 0;
+}
+
 static void draw_filled(struct plot *plot, const struct tails *tails, const size_t *styles)
 {
     double least_percent = 10;
     int last = add_rows(plot, tails, &least_percent);
+    bool all_have_curves = true;
 
     if (least_percent == 10 && last == point_of(tails->from_s))
         return;
     least_percent = fmax(pow(10, ceil(log10(least_percent)) - 1), 0.001);
     plot->height_px = 350;
-    plot_place_key(plot, tails->names, tails->count);
+    for (size_t i = 0; i < tails->count; i++)
+        all_have_curves &= has_curve(tails, i);
+    plot_place_key(plot, tails->names, tails->count, all_have_curves ? 0 : strlen(NO_CURVE));
     set_axes(plot, tails, 1.5 * fmax(time_s_at(last), tails->target_s), least_percent);
     text_add(&plot->header, "time_s");
     for (size_t i = 0; i < tails->count; i++) {
@@ -88,8 +99,8 @@ static void draw_filled(struct plot *plot, const struct tails *tails, const size
                  "%s $data using 1:($%zu > 0 ? $%zu : 1e-12) with lines ls %zu title ",
                  i ? ", \\\n    " : "plot", i + 2, i + 2, styles[i]);
         text_add_gnuplot(&plot->commands, tails->names[i], PLOT_NAME_CHARACTERS);
-        if (percent_above(&tails->items[i], point_of(tails->from_s)) == 0)
-            text_add(&plot->commands, ".' (none)'");
+        if (!has_curve(tails, i))
+            text_add(&plot->commands, ".'" NO_CURVE "'");
     }
     text_add(&plot->commands, "\n");
 }

@@ -90,6 +90,7 @@ static bool take_run(sqlite3_stmt *row, void *context)
     loader->timeline->end_s = sqlite3_column_double(row, 1);
     loader->timeline->wait_target_s = sqlite3_column_double(row, 2);
     loader->job_count = sqlite3_column_int64(row, 3);
+    loader->timeline->last_arrival_s = sqlite3_column_double(row, 4);
     return true;
 }
 
@@ -222,7 +223,8 @@ static bool read_run(struct loader *loader, int64_t run_id, int64_t warmup_us)
 
     return database_query(database,
                           "SELECT begin_us / 1e6, end_us / 1e6, wait_target_us / 1e6,"
-                          " last_job - first_job + 1 FROM stored_runs WHERE run_id = ?",
+                          " last_job - first_job + 1, submit_us / 1e6 FROM stored_runs, stored_jobs"
+                          " WHERE run_id = ? AND position = last_job",
                           run, take_run, loader) &&
            nodes_read(database, run_id, take_node, loader) && form_bands(loader) &&
            database_query(database, SELECT_WAITS,

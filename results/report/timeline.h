@@ -21,7 +21,7 @@ struct band {
 
 /* Amounts are GPUs, or nodes on a cluster that has none. */
 struct timeline {
-    double begin_s, end_s, wait_target_s;
+    double begin_s, last_arrival_s, end_s, wait_target_s;
     bool flat, changes_size; /* nodes join or leave */
     double capacity;         /* with every node present */
     struct curve present, held, waiting;
