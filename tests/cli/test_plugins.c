@@ -212,6 +212,18 @@ static void the_other_verbs_warn_of_a_setting_with_no_plugin(void **state)
             "plugin.x has no effect");
 }
 
+static void a_core_with_no_simulator_warns_of_the_simulators_keys(void **state)
+{
+    static const char *const VERBS[] = {"console", "serve"};
+
+    (void)state;
+    for (size_t i = 0; i < sizeof VERBS / sizeof *VERBS; i++)
+        assert_string_equal(railsim(VERBS[i], "--cluster=h100-64", "--queue=conservative",
+                                    "--set=plan.depth=5", "--set=failures=llama3")
+                                .err,
+                            "warning: failures has no effect here; it is for railsim run\n");
+}
+
 static void explain_names_a_plugin_that_was_rebuilt(void **state)
 {
     const char *db = fresh_db();
@@ -343,6 +355,7 @@ int main(void)
         cmocka_unit_test(a_policy_that_lets_nobody_work_still_ends),
         cmocka_unit_test(the_two_examples_decide_alike),
         cmocka_unit_test(the_other_verbs_warn_of_a_setting_with_no_plugin),
+        cmocka_unit_test(a_core_with_no_simulator_warns_of_the_simulators_keys),
         cmocka_unit_test(explain_names_a_plugin_that_was_rebuilt),
         cmocka_unit_test(a_sweep_finds_it_beside_the_scenario_and_notices_a_rebuild),
         cmocka_unit_test(a_bad_library_is_refused_and_no_run_is_stored),

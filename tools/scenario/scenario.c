@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "tools/scenario/values.h"
 #include "topologies/slurm/describe.h"
 #include "topologies/slurm/read.h"
@@ -82,4 +83,29 @@ void scenario_warn_unused(const struct scenario *scenario, FILE *out)
     for (const struct key *key = keys; key < keys + key_count; key++)
         if (!key_applies(key, scenario) && !value_is_default(key, scenario))
             key_warn_unused(key, out);
+}
+
+static bool is_of_site_or_rules(const struct key *key)
+{
+    static const char *const STARTS[] = {"cluster", "slurm",   "queue",  "placement",  "seed",
+                                         "plan.",   "policy.", "plugin", "wait_target"};
+
+    for (size_t i = 0; i < LENGTH_OF(STARTS); i++)
+        if (strncmp(key->name, STARTS[i], strlen(STARTS[i])) == 0)
+            return true;
+    return false;
+}
+
+void scenario_warn_unused_by_core(const struct scenario *scenario, FILE *out)
+{
+    for (const struct key *key = keys; key < keys + key_count; key++) {
+        /* With no trace, the zone still dates the site's reservations. */
+        if (value_is_default(key, scenario) || strcmp(key->name, "timezone") == 0)
+            continue;
+        if (!is_of_site_or_rules(key))
+            (void)fprintf(out, "warning: %s has no effect here; it is for railsim run\n",
+                          key->name);
+        else if (!key_applies(key, scenario))
+            key_warn_unused(key, out);
+    }
 }

@@ -99,6 +99,9 @@ bool scenario_blame(const struct scenario *scenario, const char *key_name, struc
 
 /* A line for each key that was changed and has no effect, given the others. */
 void scenario_warn_unused(const struct scenario *scenario, FILE *out);
+/* The same for a verb that drives the core with no simulator, and so heeds the site and the rules.
+ */
+void scenario_warn_unused_by_core(const struct scenario *scenario, FILE *out);
 
 /* For struct verb: every option that sets a key, and the help for all keys. */
 const struct cli_option *scenario_option(size_t index);

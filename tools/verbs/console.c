@@ -89,7 +89,7 @@ static bool run_console(const struct arguments *arguments, struct error *error)
     if (!scenario_from_arguments(&scenario, arguments, error))
         return false;
     scenario.slurm.room_to_grow = true;
-    scenario_warn_unused(&scenario, stderr);
+    scenario_warn_unused_by_core(&scenario, stderr);
 
     struct rules rules = {0};
     struct cluster *cluster = rules_open(&rules, &scenario, error)

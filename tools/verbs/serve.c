@@ -161,7 +161,7 @@ static bool configure_by_options(struct server *server, const struct arguments *
     if (!scenario_from_arguments(&scenario, arguments, error) ||
         !rules_open(&server->rules, &scenario, error))
         return false;
-    scenario_warn_unused(&scenario, stderr);
+    scenario_warn_unused_by_core(&scenario, stderr);
 
     struct cluster *cluster = scenario_open_cluster(&scenario, stderr, error);
 
