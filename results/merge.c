@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "input/paths.h"
 #include "results/db/database.h"
 
 struct merger {
@@ -129,14 +130,6 @@ static bool check_source(const char *path, struct error *error)
            error_at(error, path, 0,
                     "not a railsim database that this version can read, or a damaged one; leave it "
                     "out. Nothing was merged");
-}
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat file, other;
-
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
 }
 
 bool merge_databases(const char *target_path, const char *const *paths, size_t path_count,

@@ -41,7 +41,7 @@ double usage_peak(const struct run *run, double bound)
     double held = 0, peak = 0;
 
     for (uint32_t i = 0; i < run->record->attempt_count && peak <= bound; i++) {
-        while (agenda_next_us(&ends) <= attempts[i].start_us) {
+        while (ends.count && agenda_next_us(&ends) <= attempts[i].start_us) {
             held -= run_attempt_units(run, &attempts[agenda_next_item(&ends)]);
             agenda_remove(&ends, agenda_next_item(&ends));
         }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "core/array.h"
+#include "input/paths.h"
 #include "results/markup.h"
-#include "tools/paths.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
 

@@ -6,9 +6,9 @@
 
 #include "core/base/time.h"
 #include "input/date.h"
+#include "input/paths.h"
 #include "tools/live/node_names.h"
 #include "tools/live/site_files.h"
-#include "tools/paths.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
 #include "topologies/slurm/site.h"

@@ -5,9 +5,9 @@
 #include "core/array.h"
 #include "core/mix.h"
 #include "input/date.h"
+#include "input/paths.h"
 #include "tools/live/recast.h"
 #include "tools/live/record.h"
-#include "tools/paths.h"
 #include "tools/version.h"
 
 static void print_run(int64_t run_id, const char *name, const struct metrics *metrics)

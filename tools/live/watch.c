@@ -5,11 +5,11 @@
 
 #include "core/base/time.h"
 #include "input/date.h"
+#include "input/paths.h"
 #include "tools/live/findings.h"
 #include "tools/live/lock.h"
 #include "tools/live/orders.h"
 #include "tools/live/steer.h"
-#include "tools/paths.h"
 #include "tools/process.h"
 #include "tools/scenario/policy_keys.h"
 

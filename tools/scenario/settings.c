@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "tools/paths.h"
+#include "input/paths.h"
 #include "tools/scenario/values.h"
 
 static int compare_keys(const void *a, const void *b)

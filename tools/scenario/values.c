@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "input/paths.h"
 #include "input/spelling.h"
 #include "input/units.h"
-#include "tools/paths.h"
 #include "tools/scenario/policy_keys.h"
 
 enum { MAX_CHOICES = 64 };

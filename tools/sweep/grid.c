@@ -3,8 +3,8 @@
 #include <assert.h>
 
 #include "core/array.h"
+#include "input/paths.h"
 #include "input/units.h"
-#include "tools/paths.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
 #include "tools/sweep/batch.h"

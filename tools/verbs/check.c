@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "core/array.h"
+#include "input/paths.h"
 #include "input/spelling.h"
 #include "tools/check/reports.h"
-#include "tools/paths.h"
 #include "tools/whole_file.h"
 
 struct gate {

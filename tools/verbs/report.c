@@ -1,3 +1,4 @@
+#include "input/paths.h"
 #include "results/report/report.h"
 
 #include <errno.h>
@@ -6,7 +7,6 @@
 #include "core/array.h"
 #include "input/units.h"
 #include "tools/cli.h"
-#include "tools/paths.h"
 #include "tools/process.h"
 #include "tools/whole_file.h"
 

@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "input/json_build.h"
+#include "input/paths.h"
 #include "input/units.h"
 #include "results/added.h"
 #include "results/figures.h"
 #include "results/summary.h"
 #include "tools/experiment.h"
-#include "tools/paths.h"
 #include "tools/scenario/settings.h"
 
 static void print_guesses(FILE *out, const struct experiment *experiment)

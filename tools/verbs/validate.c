@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "input/decimal.h"
+#include "input/paths.h"
 #include "tools/experiment.h"
 #include "tools/fidelity_report.h"
-#include "tools/paths.h"
 #include "topologies/slurm/site.h"
 #include "workloads/cut_short.h"
 #include "workloads/formats/sacct/advice.h"

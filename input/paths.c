@@ -1,4 +1,4 @@
-#include "tools/paths.h"
+#include "input/paths.h"
 
 #include <limits.h>
 #include <stdio.h>

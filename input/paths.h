@@ -1,6 +1,6 @@
 /* The paths that users give, and what they lead to. */
-#ifndef TOOLS_PATHS_H
-#define TOOLS_PATHS_H
+#ifndef INPUT_PATHS_H
+#define INPUT_PATHS_H
 
 #include <stdbool.h>
 
