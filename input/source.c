@@ -321,15 +321,3 @@ char *source_read_all(const char *path, struct fingerprint *fingerprint, struct 
     free(text);
     return NULL;
 }
-
-char *path_beside(const char *file, const char *path)
-{
-    const char *slash = strrchr(file, '/');
-    size_t folder = slash && path[0] != '/' ? (size_t)(slash - file) + 1 : 0;
-    size_t size = folder + strlen(path) + 1;
-    char *joined = malloc(size);
-
-    if (joined)
-        (void)snprintf(joined, size, "%.*s%s", (int)folder, file, path);
-    return joined;
-}

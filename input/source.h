@@ -40,8 +40,4 @@ void source_close(struct source *source);
  * in LF. `fingerprint` may be NULL. */
 char *source_read_all(const char *path, struct fingerprint *fingerprint, struct error *error);
 
-/* A path written inside `file` is relative to that file. The caller frees the result, which is
- * NULL when out of memory. */
-char *path_beside(const char *file, const char *path);
-
 #endif

@@ -17,10 +17,14 @@ struct unit {
 };
 
 static const struct unit TIME_UNITS[] = {
-    {"w wk week weeks ", 7 * DAY_US},          {"d day days ", DAY_US},
-    {"h hr hrs hour hours ", HOUR_US},         {"m min mins minute minutes ", MINUTE_US},
-    {"s sec secs second seconds ", SECOND_US}, {"ms msec millisecond milliseconds ", 1000},
-    {"us usec microsecond microseconds ", 1},  {NULL, 0},
+    {"w wk week weeks ", WEEK_US},
+    {"d day days ", DAY_US},
+    {"h hr hrs hour hours ", HOUR_US},
+    {"m min mins minute minutes ", MINUTE_US},
+    {"s sec secs second seconds ", SECOND_US},
+    {"ms msec millisecond milliseconds ", 1000},
+    {"us usec microsecond microseconds ", 1},
+    {NULL, 0},
 };
 
 static const struct unit MEMORY_UNITS[] = {
@@ -231,6 +235,15 @@ struct short_text format_count(uint64_t count)
             *at++ = ',';
         *at++ = digits.text[i];
     }
+    return out;
+}
+
+struct short_text format_amount(uint64_t count, const char *noun)
+{
+    struct short_text out;
+
+    (void)snprintf(out.text, sizeof out.text, "%.25s %.12s%s", format_count(count).text, noun,
+                   count == 1 ? "" : "s");
     return out;
 }
 

@@ -12,6 +12,7 @@
 #define MINUTE_US (60 * SECOND_US)
 #define HOUR_US (60 * MINUTE_US)
 #define DAY_US (24 * HOUR_US)
+#define WEEK_US (7 * DAY_US)
 /* The longest span that any input may state, which keeps sums of times far from overflow. */
 #define TIME_MAX_US (DAY_US * 365 * 200)
 #define MIB_BYTES (1 << 20)
@@ -36,6 +37,9 @@ int64_t memory_unit_bytes(const char *name);
 struct short_text {
     char text[40];
 };
+
+/* "1 node" or "1,024 nodes", of a noun of up to 12 bytes. */
+struct short_text format_amount(uint64_t count, const char *noun);
 
 struct short_text format_count(uint64_t count);           /* "125,303" */
 struct short_text format_duration(int64_t duration_us);   /* for reading: "42 s", "3.5 h" */

@@ -234,8 +234,7 @@ static bool parse(struct document *document, const char *text, struct error *err
 
 struct yaml_value *yaml_load(const char *path, struct fingerprint *fingerprint, struct error *error)
 {
-    struct fingerprint unwanted;
-    char *text = source_read_all(path, fingerprint ? fingerprint : &unwanted, error);
+    char *text = source_read_all(path, fingerprint, error);
 
     if (!text)
         return NULL;

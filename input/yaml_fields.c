@@ -84,14 +84,6 @@ bool yaml_get_text(const struct yaml_value *map, const char *key, const char **t
     return true;
 }
 
-static bool refuse_text(const struct yaml_value *map, const char *key, const char *complaint,
-                        struct error *error)
-{
-    const struct yaml_value *value = yaml_get(map, key);
-
-    return yaml_refuse(value, error, "\"%.80s\" is %s", value->text, complaint);
-}
-
 bool yaml_get_count(const struct yaml_value *map, const char *key, uint64_t min, uint64_t max,
                     uint64_t *count, struct error *error)
 {
@@ -106,17 +98,6 @@ bool yaml_get_count(const struct yaml_value *map, const char *key, uint64_t min,
                        max);
 }
 
-bool yaml_get_duration_us(const struct yaml_value *map, const char *key, int64_t *duration_us,
-                          struct error *error)
-{
-    const char *text = NULL;
-
-    if (!yaml_get_text(map, key, &text, error))
-        return false;
-    return !text || parse_duration_us(text, duration_us) ||
-           refuse_text(map, key, "not a duration; write it as 90s, 10min, 1.5h or 2d", error);
-}
-
 bool yaml_get_memory_mib(const struct yaml_value *map, const char *key, uint64_t *memory_mib,
                          struct error *error)
 {
@@ -125,7 +106,8 @@ bool yaml_get_memory_mib(const struct yaml_value *map, const char *key, uint64_t
     if (!yaml_get_text(map, key, &text, error))
         return false;
     return !text || parse_memory_mib(text, memory_mib) ||
-           refuse_text(map, key, "not an amount of memory; write it as 512GiB or 2TiB", error);
+           yaml_refuse(yaml_get(map, key), error,
+                       "\"%.80s\" is not an amount of memory; write it as 512GiB or 2TiB", text);
 }
 
 bool yaml_get_choice(const struct yaml_value *map, const char *key, const char *const *choices,

@@ -24,8 +24,6 @@ bool yaml_get_text(const struct yaml_value *map, const char *key, const char **t
                    struct error *error);
 bool yaml_get_count(const struct yaml_value *map, const char *key, uint64_t min, uint64_t max,
                     uint64_t *count, struct error *error);
-bool yaml_get_duration_us(const struct yaml_value *map, const char *key, int64_t *duration_us,
-                          struct error *error);
 bool yaml_get_memory_mib(const struct yaml_value *map, const char *key, uint64_t *memory_mib,
                          struct error *error);
 bool yaml_get_choice(const struct yaml_value *map, const char *key, const char *const *choices,

@@ -1,7 +1,9 @@
 #include "topologies/cluster.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "input/decimal.h"
 #include "topologies/slurm/site.h"
 
 static void clear_partition(struct node_partition *partition)
@@ -57,4 +59,11 @@ uint64_t cluster_gpus(const struct cluster *cluster)
         if (cluster_node_in_service(cluster, i))
             gpus += cluster_node_type(cluster, i)->gpus;
     return gpus;
+}
+
+bool gpu_type_is_mig(const char *gpu_type)
+{
+    const char *mark = strstr(gpu_type, "g.");
+
+    return mark && mark > gpu_type && is_digit(mark[-1]) && is_digit(mark[2]);
 }

@@ -66,6 +66,9 @@ void cluster_clear(struct cluster *cluster);
 bool cluster_is_built_in(const char *description);
 uint64_t cluster_gpus(const struct cluster *cluster); /* of the nodes that are in service */
 uint32_t cluster_most_node_gpus(const struct cluster *cluster);
+/* Whether it names a slice of a GPU, as h100_3g.40gb does. */
+bool gpu_type_is_mig(const char *gpu_type);
+
 /* Its site does not have it down, drained or absent. */
 bool cluster_node_in_service(const struct cluster *cluster, uint32_t node);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/units.h"
 #include "input/yaml_fields.h"
 #include "topologies/builder.h"
@@ -268,8 +269,7 @@ static struct cluster *finish(struct reader *reader, const struct yaml_value *ro
 
 static struct cluster *read_cluster(struct reader *reader, const struct yaml_value *root)
 {
-    const char *slash = strrchr(root->file, '/');
-    const char *name = slash ? slash + 1 : root->file;
+    const char *name = path_base_name(root->file);
 
     if (!yaml_check_keys(root, CLUSTER_KEYS, LENGTH_OF(CLUSTER_KEYS), reader->error) ||
         !yaml_get_text(root, "name", &name, reader->error) ||

@@ -44,16 +44,11 @@ static struct part part_of(const struct cluster *cluster, uint32_t first_node, u
     return part;
 }
 
-static void print_amount(FILE *out, const char *before, uint64_t count, const char *noun)
-{
-    fprintf(out, "%s%s %s%s", before, format_count(count).text, noun, count == 1 ? "" : "s");
-}
-
 static void print_size(FILE *out, const char *before, const struct part *part)
 {
-    print_amount(out, before, part->nodes, "node");
+    fprintf(out, "%s%s", before, format_amount(part->nodes, "node").text);
     if (part->gpus > 0)
-        print_amount(out, ", ", part->gpus, "GPU");
+        fprintf(out, ", %s", format_amount(part->gpus, "GPU").text);
 }
 
 static void print_hosts(FILE *out, const struct part *part)
@@ -71,10 +66,10 @@ static void print_hardware(FILE *out, const struct cluster *cluster, const struc
     if (type->gpus == 0)
         fputs("no GPUs", out);
     else
-        print_amount(out, "", type->gpus, "GPU");
+        fputs(format_amount(type->gpus, "GPU").text, out);
     if (type->gpu_type)
         fprintf(out, " of type %s", names_text(&cluster->gpu_types, type->gpu_type));
-    print_amount(out, ", ", type->cpus, "CPU");
+    fprintf(out, ", %s", format_amount(type->cpus, "CPU").text);
     for (; unit < 2 && memory % 1024 == 0; unit++)
         memory /= 1024;
     if (memory > 0)
@@ -190,7 +185,7 @@ bool cluster_print(const struct cluster *cluster, FILE *out)
     free(whole.hosts);
     fputs(cluster->name, out);
     print_size(out, ": ", &whole);
-    print_amount(out, ", ", whole.cpus, "CPU");
+    fprintf(out, ", %s", format_amount(whole.cpus, "CPU").text);
     fputs(cluster->flat ? "\nA flat cluster: a job's size counts nodes.\n" : "\n", out);
     if (!print_node_types(cluster, out))
         return false;

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/mix.h"
+#include "input/path.h"
 #include "input/spelling.h"
 #include "input/units.h"
 #include "input/yaml_fields.h"
@@ -124,8 +125,7 @@ static bool read_table(const struct yaml_value *file, struct links *links,
         fingerprint->hash = mix_in(fingerprint->hash, source_fingerprint(source).hash);
         fingerprint->bytes += source_fingerprint(source).bytes;
     }
-    if (source)
-        source_close(source);
+    source_close(source);
     free(path);
     return ok &&
            (links->gpus == gpus ||

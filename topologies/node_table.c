@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "input/numeral.h"
+#include "input/path.h"
 #include "topologies/builder.h"
 
 enum { NAME, MILLICORES, MEMORY, GPUS, MODEL, COLUMN_COUNT };
@@ -150,8 +150,7 @@ bool node_table_recognises(const char *path)
 {
     struct error unused;
     struct node_table table = {.path = path, .error = &unused};
-    struct stat status;
-    bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode) && open_at_header(&table);
+    bool found = path_is_file(path) && open_at_header(&table);
 
     close_table(&table);
     return found;
@@ -160,12 +159,11 @@ bool node_table_recognises(const char *path)
 struct cluster *node_table_read(const char *path, struct error *error)
 {
     struct node_table table = {.path = path, .error = error};
-    const char *slash = strrchr(path, '/');
     struct cluster *cluster = NULL;
 
     if (open_at_header(&table) && read_nodes(&table)) {
         table.builder.cluster.fingerprint = source_fingerprint(table.source);
-        if (!(cluster = builder_finish(&table.builder, slash ? slash + 1 : path, error)))
+        if (!(cluster = builder_finish(&table.builder, path_base_name(path), error)))
             error_locate(error, path, 0);
     }
     close_table(&table);

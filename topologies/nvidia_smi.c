@@ -109,15 +109,14 @@ bool nvidia_smi_read(struct source *source, struct links *links, struct error *e
     const char *file = source_name(source);
     struct table table = {.links = links};
     struct line line;
-    struct error fault;
 
     for (;;) {
         if (!source_next(source, &line, error))
             return false;
         if (!line.text)
             break;
-        if (!read_line(&table, &line, &fault))
-            return error_at(error, file, line.number, "%s", fault.message);
+        if (!read_line(&table, &line, error))
+            return error_locate(error, file, line.number);
     }
     if (!table.header_line)
         return error_at(error, file, 1,

@@ -4,16 +4,18 @@
 
 #define SEPARATORS ":,?"
 
+const char *const DEPENDENCY_PREFIXES[DEPENDENCY_KINDS] = {[RS_AFTER_START] = "after:",
+                                                           [RS_AFTER_END] = "afterany:",
+                                                           [RS_AFTER_SUCCESS] = "afterok:",
+                                                           [RS_AFTER_FAILURE] = "afternotok:"};
+
 static bool read_kind(struct dependency_scan *scan)
 {
-    static const char *const KINDS[] = {[RS_AFTER_START] = "after:",
-                                        [RS_AFTER_END] = "afterany:",
-                                        [RS_AFTER_SUCCESS] = "afterok:",
-                                        [RS_AFTER_FAILURE] = "afternotok:"};
+    for (size_t kind = 0; kind < DEPENDENCY_KINDS; kind++) {
+        size_t length = strlen(DEPENDENCY_PREFIXES[kind]);
 
-    for (size_t kind = 0; kind < LENGTH_OF(KINDS); kind++) {
-        if (strncmp(scan->rest, KINDS[kind], strlen(KINDS[kind])) == 0) {
-            scan->rest += strlen(KINDS[kind]);
+        if (strncmp(scan->rest, DEPENDENCY_PREFIXES[kind], length) == 0) {
+            scan->rest += length;
             scan->kind = (enum rs_dependency_kind)kind;
             return true;
         }

@@ -5,6 +5,9 @@
 #include "core/railsim.h"
 #include "workloads/workload.h"
 
+enum { DEPENDENCY_KINDS = RS_AFTER_FAILURE + 1 };
+extern const char *const DEPENDENCY_PREFIXES[DEPENDENCY_KINDS];
+
 /* Starts with `rest` at the text, and all else zero. */
 struct dependency_scan {
     const char *rest;

@@ -3,8 +3,6 @@
 #include "core/array.h"
 #include "input/units.h"
 
-#define WEEK_US (7 * DAY_US)
-
 int64_t guessed_limit_us(int64_t work_us, double caution)
 {
     static const int64_t ROUND_US[] = {15 * MINUTE_US, HOUR_US, 4 * HOUR_US,

@@ -67,7 +67,7 @@ struct job_details {
     /* A part of a GPU, in all. At most one of these is above 0, and then the job's gpus is 0. */
     uint32_t gpu_thousandths, shards, mps;
     uint32_t unused_millicores; /* by how much its cpus were rounded up */
-    uint32_t unused;
+    uint32_t filler;            /* always 0, in place of padding */
 
     uint32_t next_component; /* see workload_add_component */
     uint32_t team;           /* see workloads/teams.h */

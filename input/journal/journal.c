@@ -7,6 +7,7 @@
 #include "input/journal/entry.h"
 #include "input/journal/sink.h"
 #include "input/source.h"
+#include "input/units.h"
 
 struct journal {
     struct sink *sink;
@@ -66,7 +67,7 @@ static void write_entry(struct journal *journal, const struct entry *entry)
     char *text = json_dumps(json, JSON_COMPACT);
     size_t length = text ? strlen(text) + 1 : 0;
 
-    if (!text || length > (size_t)SOURCE_LINE_MAX_MIB << 20) {
+    if (!text || length > (size_t)SOURCE_LINE_MAX_MIB * MIB_BYTES) {
         fail(journal, text ? E2BIG : ENOMEM);
     } else {
         text[length - 1] = '\n';

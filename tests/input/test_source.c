@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/source.h"
 #include "input/units.h"
 

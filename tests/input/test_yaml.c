@@ -72,10 +72,9 @@ static const char *const QUEUES[] = {"fcfs", "easy"};
 
 static void reads_typed_values_and_keeps_defaults(void **state)
 {
-    struct yaml_value *root = load("count: 010\ntime: 1.5h\nmemory: 2 GiB\nqueue: easy\n");
+    struct yaml_value *root = load("count: 010\nmemory: 2 GiB\nqueue: easy\n");
     uint64_t count = 7;
     uint64_t memory_mib = 0;
-    int64_t time_us = 0;
     size_t queue = 0;
 
     (void)state;
@@ -83,8 +82,6 @@ static void reads_typed_values_and_keeps_defaults(void **state)
     assert_int_equal(count, 7);
     assert_true(yaml_get_count(root, "count", 1, 10, &count, &error));
     assert_int_equal(count, 10);
-    assert_true(yaml_get_duration_us(root, "time", &time_us, &error));
-    assert_int_equal(time_us, 90 * MINUTE_US);
     assert_true(yaml_get_memory_mib(root, "memory", &memory_mib, &error));
     assert_int_equal(memory_mib, 2048);
     assert_true(yaml_get_choice(root, "queue", QUEUES, LENGTH_OF(QUEUES), &queue, &error));
@@ -96,7 +93,6 @@ static void blames_the_line_key_and_value(void **state)
 {
     struct yaml_value *root = load("a: 8x\nb: 0\nc: [1]\nd:\ne: esay\n");
     uint64_t count;
-    int64_t time_us;
     size_t queue;
 
     (void)state;
@@ -106,10 +102,10 @@ static void blames_the_line_key_and_value(void **state)
     assert_contains(error.message, ":2: b: \"0\"");
     assert_false(yaml_get_memory_mib(root, "c", &count, &error));
     assert_contains(error.message, ":3: c: found a list");
-    assert_false(yaml_get_duration_us(root, "d", &time_us, &error));
+    assert_false(yaml_get_memory_mib(root, "d", &count, &error));
     assert_contains(error.message, ":4: d: nothing is given");
-    assert_false(yaml_get_duration_us(root, "e", &time_us, &error));
-    assert_contains(error.message, ":5: e: \"esay\" is not a duration");
+    assert_false(yaml_get_memory_mib(root, "e", &count, &error));
+    assert_contains(error.message, ":5: e: \"esay\" is not an amount");
     assert_false(yaml_get_choice(root, "e", QUEUES, LENGTH_OF(QUEUES), &queue, &error));
     assert_contains(error.message, "did you mean \"easy\"?");
     yaml_destroy(root);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/yaml_fields.h"
 
 enum { MOST_SEEDS = 1000, MOST_CHECKS = 1000 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/path.h"
 #include "input/yaml.h"
 #include "tools/scenario/values.h"
 

@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/mix.h"
+#include "input/path.h"
 
 #define BLANKS " \t"
 

@@ -50,11 +50,6 @@ static char *hosts_in_state(const struct cluster *cluster, enum node_state state
     return hosts;
 }
 
-static void print_counted(FILE *out, const char *before, uint64_t count, const char *noun)
-{
-    fprintf(out, "%s%s %s%s", before, format_count(count).text, noun, count == 1 ? "" : "s");
-}
-
 static void print_partition(const struct cluster *cluster, uint32_t index, FILE *out)
 {
     const struct site_partition *partition = &cluster->site->partitions[index];
@@ -62,13 +57,13 @@ static void print_partition(const struct cluster *cluster, uint32_t index, FILE 
 
     fprintf(out, "  %s%s", partition->name,
             index + 1 == cluster->site->default_partition ? " (default)" : "");
-    print_counted(out, ": ", total.nodes, "node");
+    fprintf(out, ": %s", format_amount(total.nodes, "node").text);
     if (total.gpus)
-        print_counted(out, ", ", total.gpus, "GPU");
+        fprintf(out, ", %s", format_amount(total.gpus, "GPU").text);
     if (partition->max_time_us != SITE_NO_LIMIT_US)
         fprintf(out, ", up to %s", format_exact_duration(partition->max_time_us).text);
     if (partition->max_nodes != RS_UNLIMITED)
-        print_counted(out, ", jobs of up to ", partition->max_nodes, "node");
+        fprintf(out, ", jobs of up to %s", format_amount(partition->max_nodes, "node").text);
     if (partition->core.priority_tier != 1)
         fprintf(out, ", tier %u", partition->core.priority_tier);
     fprintf(out, "%s%s%s\n", partition->exclusive ? ", whole nodes" : "",
@@ -104,9 +99,9 @@ static void print_policy(const struct site *site, FILE *out)
                 format_exact_duration(loops->backfill_window_us).text);
     else
         fputs("  backfill: off\n", out);
-    print_counted(out, "  listed: ", site->qos_count, "QOS");
-    print_counted(out, ", ", site->association_count, "association");
-    print_counted(out, ", ", site->reservation_count, "reservation");
+    fprintf(out, "  listed: %s", format_amount(site->qos_count, "QOS").text);
+    fprintf(out, ", %s", format_amount(site->association_count, "association").text);
+    fprintf(out, ", %s", format_amount(site->reservation_count, "reservation").text);
     fprintf(out, "; limits are %senforced\n", site->policy.enforce_limits ? "" : "not ");
 }
 

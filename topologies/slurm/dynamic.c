@@ -10,10 +10,8 @@ static bool joins(const struct site *site, const struct site_partition *partitio
 
     for (const char *at = features; at && *at; at += *at == ',') {
         size_t length = strcspn(at, ",");
-        char feature[256] = "";
 
-        strncat(feature, at, length < sizeof feature ? length : sizeof feature - 1);
-        if (site_list_has(partition->node_features, feature))
+        if (site_list_has_feature(partition->node_features, at, length))
             return true;
         at += length;
     }

@@ -36,19 +36,11 @@ bool parse_number_list(const char *text, struct number_list *list)
     }
 }
 
-/* As in 1g.10gb. */
-static bool is_mig_profile(const char *type)
-{
-    const char *mark = strstr(type, "g.");
-
-    return mark && mark > type && is_digit(mark[-1]) && is_digit(mark[2]);
-}
-
 bool gres_add_gpu_type(struct reading *reading, const char *type, struct gres *gres)
 {
     size_t length = strlen(gres->gpu_type);
 
-    if (is_mig_profile(type) &&
+    if (gpu_type_is_mig(type) &&
         !site_note(reading->site, reading->error,
                    "MIG is not modelled: each slice of type %.80s counts as one GPU", type))
         return false;

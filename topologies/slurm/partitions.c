@@ -31,7 +31,7 @@ static bool mark_feature(struct members *members, struct site_partition *partiti
     const char *before = partition->node_features ? partition->node_features : "";
     size_t size = strlen(before) + strlen(feature) + 2;
 
-    if (site_list_has(before, feature))
+    if (site_list_has_feature(before, feature, strlen(feature)))
         return true;
 
     char *features = site_allocate(site, size, 1);

@@ -1,9 +1,9 @@
 #include "topologies/slurm/read.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "topologies/slurm/layout.h"
 #include "topologies/slurm/policy.h"
 
@@ -35,25 +35,11 @@ static enum format format_of_line(const char *line)
     return NOT_SLURMS;
 }
 
-static bool is_file(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* By its first line that says anything. A pipe is not looked into, since that would use it up. */
 static enum format format_of(const char *path)
 {
     struct error ignored;
-    struct source *source = is_file(path) ? source_open(path, &ignored) : NULL;
+    struct source *source = path_is_file(path) ? source_open(path, &ignored) : NULL;
     enum format format = NOT_SLURMS;
     struct line line;
 
@@ -65,21 +51,13 @@ static enum format format_of(const char *path)
             break;
         }
     }
-    if (source)
-        source_close(source);
+    source_close(source);
     return format;
-}
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
 }
 
 bool slurm_recognises(const char *path)
 {
-    return is_folder(path) || strcmp(base_name(path), "slurm.conf") == 0 ||
+    return path_is_folder(path) || strcmp(path_base_name(path), "slurm.conf") == 0 ||
            format_of(path) != NOT_SLURMS;
 }
 
@@ -90,7 +68,7 @@ static const char *existing(struct reader *reader, const char *start, size_t len
     char path[4096];
 
     (void)snprintf(path, sizeof path, "%.*s%s", (int)length, start, name);
-    return is_file(path) ? site_keep(reader->reading.site, path) : NULL;
+    return path_is_file(path) ? site_keep(reader->reading.site, path) : NULL;
 }
 
 /* Beside a.slurm.conf, a.gres.conf comes before gres.conf. NULL if there is neither. */
@@ -99,7 +77,7 @@ static const char *companion(struct reader *reader, const char *name)
     if (!reader->path || reader->topology_alone)
         return NULL;
 
-    const char *base = base_name(reader->path), *mark = strstr(base, "slurm.conf");
+    const char *base = path_base_name(reader->path), *mark = strstr(base, "slurm.conf");
     const char *own =
         mark ? existing(reader, reader->path, (size_t)(mark - reader->path), name) : NULL;
 
@@ -111,7 +89,7 @@ static bool find_main_file(struct reader *reader, const char *path)
     static const char *const NAMES[] = {"/slurm.conf", "/topology.yaml", "/topology.conf"};
     size_t length = strlen(path);
 
-    reader->path = is_folder(path) ? NULL : path;
+    reader->path = path_is_folder(path) ? NULL : path;
     while (length && path[length - 1] == '/')
         length--;
     for (size_t i = 0; !reader->path && i < LENGTH_OF(NAMES); i++)
@@ -251,8 +229,8 @@ static struct cluster *build(struct reader *reader, uint32_t places)
          !builder_add_nodes(&reader->builder, places - defined, site->store->empty_type, error)))
         return NULL;
 
-    struct cluster *cluster =
-        builder_finish(&reader->builder, name && *name ? name : base_name(reader->path), error);
+    struct cluster *cluster = builder_finish(
+        &reader->builder, name && *name ? name : path_base_name(reader->path), error);
 
     for (uint32_t node = defined; cluster && node < places; node++) {
         cluster->nodes[node].name = 0;

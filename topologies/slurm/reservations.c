@@ -56,7 +56,7 @@ static bool read_flag(struct reading *reading, const struct pair *flag, void *co
     else if (key_is(flag, "DAILY"))
         core->repeat_us = DAY_US;
     else if (key_is(flag, "WEEKLY"))
-        core->repeat_us = 7 * DAY_US;
+        core->repeat_us = WEEK_US;
     else if (!key_is(flag, "MAINT,SPEC_NODES,ALL_NODES,PART_NODES,STATIC,IGNORE_JOBS"))
         return not_modelled(reading, "the reservation flag %s", flag->key);
     return true;

@@ -343,11 +343,9 @@ uint32_t site_add_association(struct site *site, const char *account, const char
     return parent ? site_append_association(site, parent, account, is_user ? user : "", "") : 0;
 }
 
-static bool list_has(const char *list, const char *word,
+static bool list_has(const char *list, const char *word, size_t length,
                      int (*compare)(const char *, const char *, size_t))
 {
-    size_t length = strlen(word);
-
     for (const char *at = list; at && *at; at += *at == ',') {
         size_t span = strcspn(at, ",");
 
@@ -360,12 +358,17 @@ static bool list_has(const char *list, const char *word,
 
 bool site_list_has(const char *list, const char *word)
 {
-    return list_has(list, word, strncasecmp);
+    return list_has(list, word, strlen(word), strncasecmp);
+}
+
+bool site_list_has_feature(const char *features, const char *name, size_t length)
+{
+    return list_has(features, name, length, strncmp);
 }
 
 bool site_node_has_feature(const struct site *site, uint32_t node, const char *feature)
 {
-    return list_has(site->nodes[node].features, feature, strncmp);
+    return site_list_has_feature(site->nodes[node].features, feature, strlen(feature));
 }
 
 bool site_partition_has(const struct site_partition *partition, uint32_t node)

@@ -166,6 +166,8 @@ uint32_t site_add_qos(struct site *site, const char *name);
 uint32_t site_add_association(struct site *site, const char *account, const char *user);
 
 bool site_list_has(const char *list, const char *word); /* in any case; false for a NULL list */
+/* In features, case matters. `name` need not be terminated. */
+bool site_list_has_feature(const char *features, const char *name, size_t length);
 bool site_node_has_feature(const struct site *site, uint32_t node, const char *feature);
 bool site_partition_has(const struct site_partition *partition, uint32_t node);
 

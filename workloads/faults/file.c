@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "input/date.h"
+#include "input/path.h"
 #include "input/yaml_fields.h"
 #include "workloads/faults/presets.h"
 #include "workloads/faults/replay.h"

@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 
 #include "input/csv.h"
+#include "input/path.h"
 
 static enum file_kind kind_of_line(const char *path, const char *text)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') : path;
+    const char *name = path_base_name(path);
     const char *past_key = text + strspn(text, "abcdefghijklmnopqrstuvwxyz_\"'");
 
     if (*text == '[')

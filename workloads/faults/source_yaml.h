@@ -18,7 +18,7 @@ bool yaml_get_repair(const struct yaml_value *map, struct distribution *repair,
 /* Refuses a source whose recurrences leave no room for its rate. */
 bool source_check_rate(const struct fault_source *source, struct error *error);
 
-/* Like yaml_get_duration_us, but the unit is needed and may be months or years. */
+/* Like the getters of yaml_fields.h. The unit is needed, and may be months or years. */
 bool yaml_get_period_us(const struct yaml_value *map, const char *key, int64_t *period_us,
                         struct error *error);
 

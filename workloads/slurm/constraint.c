@@ -15,25 +15,13 @@ struct reader {
     bool malformed;
 };
 
-static bool has_feature(const char *features, const char *name, size_t length)
-{
-    while (features && *features) {
-        size_t own = strcspn(features, ",");
-
-        if (own == length && memcmp(features, name, length) == 0)
-            return true;
-        features += own + (features[own] == ',');
-    }
-    return false;
-}
-
 static bool read_expression(struct reader *reader, unsigned depth);
 
 static bool read_term(struct reader *reader, unsigned depth)
 {
     size_t length = strcspn(reader->at, OPERATORS);
     const char *closer = *reader->at == '(' ? ")" : "]";
-    bool holds = has_feature(reader->features, reader->at, length);
+    bool holds = site_list_has_feature(reader->features, reader->at, length);
     uint32_t count;
 
     reader->at += length;
@@ -73,7 +61,7 @@ bool constraint_holds(const char *expression, const char *features)
 static bool any_node_has(const struct cluster *cluster, const char *name, size_t length)
 {
     for (uint32_t node = 0; node < cluster->node_count; node++)
-        if (has_feature(cluster->site->nodes[node].features, name, length))
+        if (site_list_has_feature(cluster->site->nodes[node].features, name, length))
             return true;
     return false;
 }

@@ -93,7 +93,7 @@ static bool parse_offset_us(const char *text, int64_t *offset_us)
                  {"minute", MINUTE_US},
                  {"hour", HOUR_US},
                  {"day", DAY_US},
-                 {"week", 7 * DAY_US}};
+                 {"week", WEEK_US}};
     bool back = slurm_take_word(&text, "-");
     int64_t unit_us = SECOND_US;
     uint64_t count;

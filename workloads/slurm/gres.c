@@ -121,6 +121,7 @@ static bool add_gpus(struct reader *reader, const struct item *item)
     return !item->count || take_type(reader, item->type);
 }
 
+/* Slurm knows gpu, shard and mps in lower case alone. */
 static bool is_configured(const struct site *site, const char *name)
 {
     if (!site->from_slurm)

@@ -1,6 +1,7 @@
 #include "workloads/slurm/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/array.h"
 #include "input/spelling.h"
@@ -186,6 +187,14 @@ const struct sbatch_option *option_lettered(char letter, struct slurm_answer *an
     answer_refuse(answer, "invalid option -- '%c'", letter > 0 && letter < '\x7f' ? letter : '?');
     answer_advise(answer, "a long option begins with two dashes");
     return NULL;
+}
+
+int32_t option_nice(const char *text)
+{
+    enum { WITHOUT_VALUE = 100 };
+    long long amount = text && *text ? strtoll(text, NULL, 10) : WITHOUT_VALUE;
+
+    return (int32_t)(amount > INT32_MAX ? INT32_MAX : (amount < -INT32_MAX ? -INT32_MAX : amount));
 }
 
 bool option_parse_switches(const char *text, uint32_t *count, int64_t *wait_us)

@@ -40,6 +40,9 @@ const struct sbatch_option *option_lettered(char letter, struct slurm_answer *an
 bool option_check(const struct sbatch_option *option, const char *value,
                   struct slurm_answer *answer);
 
+/* Of --nice. NULL or "" is the option without a value. */
+int32_t option_nice(const char *text);
+
 /* --switches=COUNT[@TIME]. `wait_us` is SLURM_NO_TIME_LIMIT without a time. */
 bool option_parse_switches(const char *text, uint32_t *count, int64_t *wait_us);
 

@@ -8,7 +8,7 @@
 #include "workloads/slurm/options.h"
 #include "workloads/slurm/site_limits.h"
 
-enum { DEFAULT_NICE = 100, MAX_PARTITIONS_TRIED = 64 };
+enum { MAX_PARTITIONS_TRIED = 64 };
 
 /* One component in one partition. A step that returns false has given a verdict, or set
  * `out_of_memory`. */
@@ -225,12 +225,8 @@ static void set_conditions(struct attempt *attempt)
     request->held = value_of(attempt, SBATCH_HOLD) != NULL;
     request->no_requeue = value_of(attempt, SBATCH_NO_REQUEUE) ||
                           (!site->requeue && !value_of(attempt, SBATCH_REQUEUE));
-    if (nice) {
-        long long amount = *nice ? strtoll(nice, NULL, 10) : DEFAULT_NICE;
-
-        request->nice =
-            (int32_t)(amount > INT32_MAX ? INT32_MAX : (amount < -INT32_MAX ? -INT32_MAX : amount));
-    }
+    if (nice)
+        request->nice = option_nice(nice);
     if (begin && slurm_parse_moment_us(begin, submitter->now_us + offset_us, &time_us) &&
         time_us - offset_us > submitter->now_us)
         request->begin_us = time_us - offset_us;

@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/railsim.h"
+#include "input/path.h"
 #include "input/source.h"
 #include "workloads/slurm/options.h"
 #include "workloads/slurm/script.h"
@@ -301,6 +302,5 @@ const char *sbatch_job_name(const struct sbatch *sbatch, uint32_t component)
         return name;
     if (!sbatch->script)
         return sbatch_value(sbatch, 0, SBATCH_WRAP) ? "wrap" : "sbatch";
-    name = strrchr(sbatch->script, '/');
-    return name ? name + 1 : sbatch->script;
+    return path_base_name(sbatch->script);
 }

@@ -138,8 +138,7 @@ bool directives_read(const char *path, struct directives *directives, struct slu
         answer_refuse(answer, "error: Batch script is empty!");
         answer_advise(answer, "%s has no lines", reader.name);
     }
-    if (source)
-        source_close(source);
+    source_close(source);
     return ok;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "input/spelling.h"
 
 static void advise_on_type(const struct asking *asking, struct slurm_answer *answer)
@@ -10,7 +11,7 @@ static void advise_on_type(const struct asking *asking, struct slurm_answer *ans
     const char *names[64];
     uint32_t count = 0;
 
-    for (; count < types->count && count < sizeof names / sizeof *names; count++)
+    for (; count < types->count && count < LENGTH_OF(names); count++)
         names[count] = names_text(types, count + 1);
     answer_advise(answer, "\"%s\" is neither a whole number nor a type of GPU here; %s",
                   asking->demand->gpu_type,

@@ -1,5 +1,6 @@
 #include "workloads/slurm/site_limits.h"
 
+#include "core/array.h"
 #include "workloads/slurm/grammar.h"
 
 static const struct site_qos NO_QOS = {.max_wall_us = SITE_NO_LIMIT_US};
@@ -235,7 +236,7 @@ bool limits_check_parts(const struct site *site, const struct rs_request *reques
         {RS_GPUS, "GPUs", "QOSMaxGRESPerNode", "QOSMinGRES", request->parts->gpus, request->gpus},
     };
 
-    for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
+    for (size_t i = 0; i < LENGTH_OF(checks); i++) {
         enum rs_resource resource = checks[i].resource;
         const struct rs_limits *most =
             has_cap(&first->each_node, resource) ? &first->each_node : &second->each_node;

@@ -10,7 +10,6 @@
 #include "workloads/random.h"
 #include "workloads/what_if/groups.h"
 
-#define WEEK_US (7 * DAY_US)
 #define NUDGE_US (30 * MINUTE_US)
 
 static int compare_sizes(const void *left, const void *right)

@@ -72,7 +72,7 @@ bool resample_apply(struct workload *workload, const struct resample *resample, 
                     int64_t end_us, uint64_t seed, struct error *error)
 {
     bool by_day = resample->by == RESAMPLE_BY_DAY;
-    int64_t block_us = by_day ? DAY_US : 7 * DAY_US;
+    int64_t block_us = by_day ? DAY_US : WEEK_US;
     /* The last arrival comes a little before the end of the time that was recorded. */
     struct drawing drawing = {.begin_us = begin_us,
                               .span_us = resample->span_us,

@@ -73,10 +73,11 @@ static bool apply_filter(struct workload *workload, struct filter filter, struct
         return true;
 
     bool *listed = calloc((size_t)sets[filter.kind]->count + 1, sizeof *listed);
-    bool ok = listed ? mark_listed(&filter, sets[filter.kind], listed, error) : false;
-
     if (!listed)
         return error_no_memory(error);
+
+    bool ok = mark_listed(&filter, sets[filter.kind], listed, error);
+
     for (size_t i = 0; ok && i < workload->job_count; i++) {
         const struct job *job = &workload->jobs[i];
         const uint32_t owners[] = {job->account, job->user, job->qos};

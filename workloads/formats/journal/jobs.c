@@ -4,6 +4,7 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "input/units.h"
+#include "workloads/dependencies.h"
 #include "workloads/formats/journal/history.h"
 
 static bool refuse(struct journal_history *history, const char *why)
@@ -83,7 +84,6 @@ static bool take_names(struct workload *workload, const struct job_note *note,
 static bool take_dependencies(struct journal_history *history, const struct rs_request *request,
                               struct job_details *details)
 {
-    static const char *const KINDS[] = {"after", "afterany", "afterok", "afternotok"};
     struct workload *workload = history->intake->workload;
     const char *separator = "";
     char *text = NULL;
@@ -95,9 +95,9 @@ static bool take_dependencies(struct journal_history *history, const struct rs_r
         const struct rs_dependency *on = &request->dependencies[i];
         uint32_t known = map_find(&history->by_number, on->job);
 
-        if (!known || (size_t)on->kind >= LENGTH_OF(KINDS))
+        if (!known || (size_t)on->kind >= DEPENDENCY_KINDS)
             continue;
-        ok = fprintf(out, "%s%s:%s", separator, KINDS[on->kind],
+        ok = fprintf(out, "%s%s%s", separator, DEPENDENCY_PREFIXES[on->kind],
                      workload_job_id(workload, &workload->jobs[known - 1])) > 0;
         separator = request->any_dependency ? "?" : ",";
     }

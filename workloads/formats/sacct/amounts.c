@@ -3,6 +3,7 @@
 
 #include "core/array.h"
 #include "input/decimal.h"
+#include "topologies/cluster.h"
 
 enum { ENTRY_MAX = 256 };
 
@@ -186,22 +187,14 @@ static bool fill_in_gpus(struct sacct_context *context, const struct sacct_row *
            multiply_by_nodes(context, record, context->gpus_per_node);
 }
 
-/* As in "h100_3g.40gb". */
-static bool is_mig_profile(const char *type)
-{
-    const char *mark = strstr(type, "g.");
-
-    return mark && mark > type && is_digit(mark[-1]) && is_digit(mark[2]);
-}
-
 /* A job that asked for any GPU is not tied to the type that it got, unless that was a slice. */
 static bool read_gpu_type(struct sacct_context *context, const struct amounts *given,
                           const struct amounts *asked, struct sacct_record *record)
 {
     struct intake *intake = context->intake;
-    const struct amounts *typed = asked->gpus && !is_mig_profile(given->type) ? asked : given;
+    const struct amounts *typed = asked->gpus && !gpu_type_is_mig(given->type) ? asked : given;
 
-    if (is_mig_profile(typed->type))
+    if (gpu_type_is_mig(typed->type))
         account_remark(intake->account, REMARK_MIG, record->line);
     return typed->type_count != 1 ||
            names_add(&intake->workload->gpu_types, typed->type, strlen(typed->type),

@@ -8,7 +8,7 @@
 
 #define SPACES " \t\n"
 
-enum { ANY_VERSION = 9999, NICE_WITHOUT_VALUE = 100 };
+enum { ANY_VERSION = 9999 };
 
 /* 0 if it is none. */
 static uint32_t count_in(const char *text)
@@ -16,13 +16,6 @@ static uint32_t count_in(const char *text)
     uint64_t count;
 
     return text && parse_count(text, INT32_MAX, &count) ? (uint32_t)count : 0;
-}
-
-static int32_t nice_in(const char *text)
-{
-    if (!text)
-        return NICE_WITHOUT_VALUE;
-    return *text == '-' ? -(int32_t)count_in(text + 1) : (int32_t)count_in(text);
 }
 
 /* One with a slash names a file, which is not at hand. */
@@ -56,7 +49,7 @@ static bool take(struct workload *workload, unsigned key, const char *value,
     else if (key == SBATCH_SWITCHES)
         take_switches(value, details);
     else if (key == SBATCH_NICE)
-        details->nice = nice_in(value);
+        details->nice = option_nice(value);
     else if (key == SBATCH_NO_REQUEUE)
         details->no_requeue = true;
     else if (key == SBATCH_ARRAY && value && strchr(value, '%'))
