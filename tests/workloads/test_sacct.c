@@ -454,6 +454,17 @@ static void damaged_dumps_are_read_or_refused(void **state)
     }
 }
 
+static void a_file_of_nodes_is_no_node(void **state)
+{
+    (void)state;
+    read_dump(HEAD "|SubmitLine\n1" RAN "|sbatch --nodefile=hosts --nice=+7 run.sh\n2" RAN
+                   "|sbatch -F hosts.txt run.sh\n",
+              2);
+    assert_int_equal(details("1")->node_list, 0);
+    assert_int_equal(details("1")->nice, 7);
+    assert_int_equal(details("2")->node_list, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -480,6 +491,7 @@ int main(void)
         cmocka_unit_test(every_recording_of_one_cluster_agrees),
         cmocka_unit_test(the_public_dumps_give_their_figures),
         cmocka_unit_test(damaged_dumps_are_read_or_refused),
+        cmocka_unit_test(a_file_of_nodes_is_no_node),
     };
 
     return cmocka_run_group_tests(tests, NULL, forget);

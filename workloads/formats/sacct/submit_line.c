@@ -85,7 +85,8 @@ static bool take_all(struct workload *workload, char *words, struct sacct_record
             break;
         if (!value && option->value >= VALUE_TEXT)
             value = strtok_r(NULL, SPACES, &rest);
-        if (!take(workload, option->key, value, record))
+        /* The nodes of --nodefile are in a file, which is not at hand. */
+        if (option->letter != 'F' && !take(workload, option->key, value, record))
             return false;
     }
     return true;
