@@ -198,6 +198,17 @@ static void survives_damage_anywhere(void **state)
     assert_in_range(read, 50, 950);
 }
 
+static void a_placeholder_names_no_type_node_or_array(void **state)
+{
+    (void)state;
+    assert_string_equal(trace_as_text("job_id,submit,duration,gpus,gpu_type,partition,required_"
+                                      "nodes,array,duration_is,component_of\n"
+                                      "a,0,1,1,NA,NA,NA,NA,NA,NA\n"
+                                      "b,0,1,0,None,none,NULL,-,,N/A\n",
+                                      NULL),
+                        "job_id,submit,duration,gpus,partition\na,0,1,1,\nb,0,1,0,none\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +225,7 @@ int main(void)
         cmocka_unit_test(refuses_a_bad_mapping),
         cmocka_unit_test(times_in_another_unit_never_pass_silently_as_seconds),
         cmocka_unit_test(survives_damage_anywhere),
+        cmocka_unit_test(a_placeholder_names_no_type_node_or_array),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

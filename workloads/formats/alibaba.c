@@ -66,9 +66,7 @@ static bool read_pod(struct values *values, struct job *job, struct job_details 
     job->gpus = (uint32_t)gpus;
     job->nodes = 1;
     set_millicores(values, millicores, job, details);
-    return read_memory(values, 1, job) &&
-           (cell_is_absent(value_cell(values, FIELD_GPU_TYPE)) ||
-            value_name(values, FIELD_GPU_TYPE, &workload->gpu_types, &job->gpu_type)) &&
+    return read_memory(values, 1, job) && value_gpu_type(values, &job->gpu_type) &&
            value_name(values, FIELD_QOS, &workload->qos, &job->qos);
 }
 

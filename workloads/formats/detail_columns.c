@@ -147,8 +147,9 @@ static bool is_left_out(struct cell cell, enum field field)
 {
     enum kind kind = COLUMNS[field].kind;
 
-    return (kind == TEXT && field != FIELD_DEPENDENCY) || kind == RUN_TIME ? cell.length == 0
-                                                                           : cell_is_absent(cell);
+    return (kind == TEXT && field != FIELD_DEPENDENCY) || kind == RUN_TIME
+               ? cell_is_placeholder(cell)
+               : cell_is_absent(cell);
 }
 
 bool detail_columns_read(struct values *values, int64_t submit_us, struct job_details *details)

@@ -74,7 +74,7 @@ static bool read_request(struct values *values, struct job *job)
            read_amount(values, FIELD_CPUS, &job->cpus) &&
            read_amount(values, FIELD_MEMORY, &job->memory_mib) &&
            read_amount(values, FIELD_SEGMENT, &job->segment_nodes) &&
-           value_name(values, FIELD_GPU_TYPE, &workload->gpu_types, &job->gpu_type) &&
+           value_gpu_type(values, &job->gpu_type) &&
            value_name(values, FIELD_USER, &workload->users, &job->user) &&
            value_name(values, FIELD_ACCOUNT, &workload->accounts, &job->account) &&
            value_name(values, FIELD_QOS, &workload->qos, &job->qos);
@@ -194,7 +194,8 @@ static bool read_job(struct table *table)
         return false;
     if (values->in_clock_change)
         account_remark(intake->account, REMARK_CLOCK_CHANGE, origin.line);
-    if (value_cell(values, FIELD_COMPONENT_OF).length > 0)
+    if (is_mapped(&values->mapping, FIELD_COMPONENT_OF) &&
+        !cell_is_placeholder(value_cell(values, FIELD_COMPONENT_OF)))
         return keep_component(values, &job);
     if (id.length == 0)
         id = number_as_id(intake->account->rows + 1, &space);

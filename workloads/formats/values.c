@@ -36,6 +36,16 @@ bool cell_is_absent(struct cell cell)
     return cell.length == 0 || is_among(cell, WORDS);
 }
 
+bool cell_is_placeholder(struct cell cell)
+{
+    static const char *const MARKS[] = {"NA", "N/A", "NULL", "null", "-"};
+
+    for (size_t i = 0; cell.length > 0 && i < LENGTH_OF(MARKS); i++)
+        if (strcmp(cell.text, MARKS[i]) == 0)
+            return true;
+    return cell.length == 0;
+}
+
 static bool scan(struct values *values, struct cell cell, struct decimal *number)
 {
     return numeral_parse(&values->numerals, cell, values->row.line, number);
@@ -292,4 +302,11 @@ bool value_name(struct values *values, enum field field, struct names *names, ui
     return !is_mapped(&values->mapping, field) ||
            (value_text(values, field, &text) && (names_add(names, text.text, text.length, number) ||
                                                  error_no_memory(values->intake->error)));
+}
+
+bool value_gpu_type(struct values *values, uint32_t *number)
+{
+    return !is_mapped(&values->mapping, FIELD_GPU_TYPE) ||
+           cell_is_absent(value_cell(values, FIELD_GPU_TYPE)) ||
+           value_name(values, FIELD_GPU_TYPE, &values->intake->workload->gpu_types, number);
 }

@@ -35,6 +35,8 @@ static inline struct cell value_cell(const struct values *values, enum field fie
 
 /* Whether it is empty or says "NA" or the like. */
 bool cell_is_absent(struct cell cell);
+/* The same for a name, which may well be "none" or "na": only what programs write for no value. */
+bool cell_is_placeholder(struct cell cell);
 
 /* These give VALUE_ABSENT for a cell that is absent. */
 bool value_instant(struct values *values, enum field field, int64_t *instant_us);
@@ -44,6 +46,7 @@ bool value_count(struct values *values, enum field field, int64_t *count);
 bool value_gpus(struct values *values, int64_t *gpus, uint32_t *thousandths);
 bool value_memory(struct values *values, int64_t *memory_mib);
 
+bool value_gpu_type(struct values *values, uint32_t *number);
 bool value_text(const struct values *values, enum field field, struct cell *text);
 bool value_name(struct values *values, enum field field, struct names *names, uint32_t *number);
 
