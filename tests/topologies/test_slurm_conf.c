@@ -521,6 +521,42 @@ static void reads_published_sites(void **state)
     }
 }
 
+static void either_of_two_keys_gives_whole_nodes(void **state)
+{
+    struct cluster *cluster =
+        opened(CONF(EIGHT "PartitionName=a Exclusive=NODE OverSubscribe=NO\n"
+                          "PartitionName=b OverSubscribe=EXCLUSIVE Exclusive=NO\n"
+                          "PartitionName=DEFAULT Exclusive=NODE\n"
+                          "PartitionName=c Exclusive=NO\n"));
+
+    (void)state;
+    assert_true(cluster->site->partitions[0].exclusive);
+    assert_true(cluster->site->partitions[1].exclusive);
+    assert_false(cluster->site->partitions[2].exclusive);
+    cluster_destroy(cluster);
+}
+
+static void warns_of_a_file_that_says_less_than_it_seems_to(void **state)
+{
+    static const char *const CASES[][3] = {
+        {"topology.conf", "", "needs a topology"},
+        {"sacctmgr-qos.txt", "Name|Priority\n", "QOSs matter here"},
+        {"sacctmgr-assoc.txt", "Account|User\n", "associations matter here"},
+        {"topology.yaml",
+         "- topology: t\n  block: {block_size: [2], blocks: [{block: b, nodes: k1}]}\n",
+         "block_size in topology.yaml"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < LENGTH_OF(CASES); i++) {
+        struct cluster *cluster = opened(FOLDER(
+            "slurm.conf", EIGHT TREE "AccountingStorageEnforce=qos\n", CASES[i][0], CASES[i][1]));
+
+        assert_contains(notes_of(cluster), CASES[i][2]);
+        cluster_destroy(cluster);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -542,6 +578,8 @@ int main(void)
         cmocka_unit_test(reads_spans_and_versions),
         cmocka_unit_test(a_slurm_conf_brings_slurms_rules_unless_others_are_named),
         cmocka_unit_test(reads_published_sites),
+        cmocka_unit_test(either_of_two_keys_gives_whole_nodes),
+        cmocka_unit_test(warns_of_a_file_that_says_less_than_it_seems_to),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,6 +123,16 @@ static bool block_sizes_from_yaml(struct reading *reading, const struct yaml_val
     return true;
 }
 
+static bool note_other_keys(struct reading *reading, const struct yaml_value *plugin,
+                            const char *known)
+{
+    for (const struct yaml_value *at = plugin->items; at < plugin->items + plugin->count; at++)
+        if (!site_list_has(known, at->key) &&
+            !not_modelled(reading, "%s in topology.yaml", at->key))
+            return false;
+    return true;
+}
+
 static bool read_topology(struct reading *reading, const struct yaml_value *topology,
                           struct layout *layout)
 {
@@ -136,6 +146,7 @@ static bool read_topology(struct reading *reading, const struct yaml_value *topo
     layout->kind = tree ? TOPOLOGY_TREE : TOPOLOGY_BLOCK;
     return yaml_expect(plugin, YAML_MAP, reading->error) &&
            units_from_yaml(reading, plugin, layout) &&
+           note_other_keys(reading, plugin, tree ? "switches" : "blocks,block_sizes") &&
            (tree || block_sizes_from_yaml(reading, yaml_get(plugin, "block_sizes"), layout));
 }
 

@@ -20,6 +20,7 @@ struct draft {
     struct site_partition partition;
     const struct pair *nodes;
     bool is_default, has_default_time;
+    bool whole_by_oversubscribe, whole_by_exclusive; /* either gives jobs whole nodes */
 };
 
 static bool mark_name(void *context, const char *name, struct error *error);
@@ -133,11 +134,10 @@ static bool read_state(struct reading *reading, const struct pair *pair,
            refuse(reading, pair, "write UP, DOWN, DRAIN or INACTIVE");
 }
 
-static bool read_sharing(struct reading *reading, const struct pair *pair,
-                         struct site_partition *partition)
+static bool read_sharing(struct reading *reading, const struct pair *pair, bool *whole)
 {
-    partition->exclusive = site_list_has("EXCLUSIVE,NODE", pair->value);
-    return partition->exclusive || site_list_has("NO,FORCE:1,YES:1", pair->value) ||
+    *whole = site_list_has("EXCLUSIVE,NODE", pair->value);
+    return *whole || site_list_has("NO,FORCE:1,YES:1", pair->value) ||
            not_modelled(reading, "%s=%s", pair->key, pair->value);
 }
 
@@ -223,9 +223,10 @@ static bool read_partition_pair(struct members *members, const struct pair *pair
     }
     if (key_is(pair, "State"))
         return read_state(reading, pair, partition);
-    if (key_is(pair, "OverSubscribe,Shared") ||
-        (key_is(pair, "Exclusive") && !same_word(pair->value, "NO")))
-        return read_sharing(reading, pair, partition);
+    if (key_is(pair, "OverSubscribe,Shared"))
+        return read_sharing(reading, pair, &draft->whole_by_oversubscribe);
+    if (key_is(pair, "Exclusive"))
+        return read_sharing(reading, pair, &draft->whole_by_exclusive);
     if (text)
         *text = value_is_empty(pair->value) || same_word(pair->value, "ALL") ? NULL : pair->value;
     else if (key_is(pair, "Nodes"))
@@ -267,6 +268,7 @@ static bool add_partition(struct members *members, const struct pair *origin,
         return error_no_memory(reading->error);
     *partition = draft->partition;
     partition->name = origin->value;
+    partition->exclusive = draft->whole_by_oversubscribe || draft->whole_by_exclusive;
     if (!draft->has_default_time)
         partition->default_time_us = partition->max_time_us;
     if (draft->is_default)

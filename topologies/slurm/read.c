@@ -123,16 +123,16 @@ static bool read_topology(struct reader *reader)
         return !conf || site_note(reading->site, reading->error,
                                   "topology.conf is not used, since TopologyPlugin is neither "
                                   "topology/tree nor topology/block");
-    if (!conf)
-        return site_note(reading->site, reading->error,
-                         "TopologyPlugin needs a topology, which is missing, so every node is as "
-                         "close to one as to another; put topology.conf beside slurm.conf");
 
-    bool ok =
-        conf_file_read(reading, conf, &file) && layout_from_conf(reading, &file, &reader->layout);
+    bool ok = !conf || (conf_file_read(reading, conf, &file) &&
+                        layout_from_conf(reading, &file, &reader->layout));
 
     free(file.lines);
-    return ok;
+    return ok &&
+           (reader->layout.count > 0 ||
+            site_note(reading->site, reading->error,
+                      "TopologyPlugin needs a topology, which is missing, so every node is as "
+                      "close to one as to another; put topology.conf beside slurm.conf"));
 }
 
 static bool add_node_once(void *context, const char *name, struct error *error)
@@ -278,7 +278,8 @@ static bool read_listings(struct reader *reader, const struct cluster *cluster)
     return read_qos(reading, qos, cluster) &&
            read_associations(reading, associations, usage, cluster) &&
            read_reservations(reading, reservations, options->timezone, cluster) &&
-           note_missing_listings(reading, qos != NULL, associations != NULL);
+           note_missing_listings(reading, reading->site->qos_count > 0,
+                                 associations && reading->site->association_count > 0);
 }
 
 static bool read_policy(struct reader *reader, struct cluster *cluster)

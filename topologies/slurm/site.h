@@ -50,7 +50,7 @@ struct site_partition {
     const char *name;
     struct rs_partition core; /* its nodes, priority, QOS and whether it is down */
     bool closed;              /* DRAIN or INACTIVE: it accepts no jobs */
-    bool exclusive;           /* OverSubscribe=EXCLUSIVE */
+    bool exclusive;           /* OverSubscribe=EXCLUSIVE or Exclusive=NODE */
     bool hidden, needs_reservation;
     int64_t max_time_us;     /* or SITE_NO_LIMIT_US */
     int64_t default_time_us; /* max_time_us if none is set */
