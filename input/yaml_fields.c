@@ -119,8 +119,11 @@ bool yaml_get_choice(const struct yaml_value *map, const char *key, const char *
         return false;
     if (!text)
         return true;
-    for (*index = 0; *index < choice_count && strcasecmp(text, choices[*index]) != 0;)
-        ++*index;
+    /* Choices that a user has named may differ in case alone. */
+    *index = index_of(text, choices, choice_count);
+    for (size_t i = 0; *index == choice_count && i < choice_count; i++)
+        if (strcasecmp(text, choices[i]) == 0)
+            *index = i;
     return *index < choice_count ||
            yaml_refuse(yaml_get(map, key), error, "\"%.80s\" is unknown; %s", text,
                        spelling_advice(text, choices, choice_count).text);

@@ -199,6 +199,16 @@ static void refuses_domains_nested_too_deep(void **state)
     assert_contains(error.message, "nested more than 8 deep");
 }
 
+static void types_may_differ_in_case_alone(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        nodes_of(scratch_file("case.yaml",
+                              "node_types: {l: {gpus: 1, cpus: 4}, L: {gpus: 8, cpus: 4}}\n"
+                              "nodes: {node_type: L, nodes: n1}\n")),
+        "n1:8");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +221,7 @@ int main(void)
         cmocka_unit_test(nodes_inherit_their_type_and_keep_their_order),
         cmocka_unit_test(refuses_an_inconsistent_file_with_its_line),
         cmocka_unit_test(refuses_domains_nested_too_deep),
+        cmocka_unit_test(types_may_differ_in_case_alone),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
