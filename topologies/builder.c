@@ -42,6 +42,10 @@ bool builder_add_type(struct builder *builder, struct node_type type, const char
     struct cluster *cluster = &builder->cluster;
 
     assert(type.gpus <= CLUSTER_MAX_NODE_GPUS);
+    if (cluster->node_type_count == CLUSTER_MAX_NODE_TYPES)
+        return error_set(error, ERROR_INPUT,
+                         "there are more than %u kinds of node; round their memory to fewer sizes",
+                         CLUSTER_MAX_NODE_TYPES);
     type.gpu_type = 0;
     if (*gpu_type && !builder_check_name(gpu_type, "GPU type", error))
         return false;

@@ -12,6 +12,8 @@
 
 #define CLUSTER_MAX_NODES (1U << 20)
 #define CLUSTER_MAX_NODE_GPUS 64U
+#define CLUSTER_MAX_NODE_CPUS 65535U
+#define CLUSTER_MAX_NODE_TYPES 4096U
 #define CLUSTER_MAX_NAME 128U /* of a node, a domain or a GPU type */
 
 /* What the nodes of one kind have in common. */

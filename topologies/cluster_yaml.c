@@ -18,7 +18,7 @@ static const char *const DOMAIN_KEYS[] = {"name",      "count", "shares",
                                           "node_type", "nodes", "domains"};
 static const char *const BATCH_KEYS[] = {"node_type", "nodes"};
 
-enum { MAX_NODE_TYPES = 1024, MAX_NODE_CPUS = 65535, NO_TYPE = MAX_NODE_TYPES };
+enum { MAX_NODE_TYPES = 1024, NO_TYPE = MAX_NODE_TYPES };
 
 struct reader {
     struct builder builder;
@@ -58,7 +58,7 @@ static bool read_type(struct reader *reader, const struct yaml_value *map)
     if (!yaml_check_keys(map, TYPE_KEYS, LENGTH_OF(TYPE_KEYS), error) ||
         !yaml_get_count(map, "gpus", 0, CLUSTER_MAX_NODE_GPUS, &gpus, error) ||
         !yaml_get_text(map, "gpu_type", &gpu_type, error) ||
-        !yaml_get_count(map, "cpus", 1, MAX_NODE_CPUS, &cpus, error) ||
+        !yaml_get_count(map, "cpus", 1, CLUSTER_MAX_NODE_CPUS, &cpus, error) ||
         !yaml_get_memory_mib(map, "memory", &type.memory_mib, error) ||
         !require(map, "cpus", "224", error))
         return false;

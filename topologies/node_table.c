@@ -100,7 +100,8 @@ static bool add_node(struct node_table *table)
                          table->row.count, table->column_count);
     if (csv_is_total_label(cell_of(table, NAME).text))
         return error_set(table->error, ERROR_INPUT, "a total is no node; delete the row");
-    if (!read_amount(table, MILLICORES, MILLI, INT32_MAX, &millicores) ||
+    if (!read_amount(table, MILLICORES, MILLI, (int64_t)CLUSTER_MAX_NODE_CPUS * MILLI,
+                     &millicores) ||
         !read_amount(table, MEMORY, 1, UINT32_MAX, &memory_mib) ||
         !read_amount(table, GPUS, 0, CLUSTER_MAX_NODE_GPUS, &gpus))
         return false;

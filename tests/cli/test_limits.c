@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "tests/support/harness.h"
 #include "tools/scenario/values.h"
+#include "workloads/intake.h"
 
 #ifndef __has_feature
 #define __has_feature(feature) 0 /* NOLINT */
@@ -19,6 +20,7 @@
 #define CAPS "ulimit -v 500000 && ulimit -t 20"
 #define TRACE "printf 'job_id,submit,duration,gpus\\n"
 #define NODES "echo 'NodeName=n1' > f.conf; "
+#define MACHINES "{ echo sn,cpu_milli,memory_mib,gpu,model; "
 #define SACCT                                                                          \
     "printf 'JobID|Submit|Eligible|Start|End|State|ReqTRES|AllocTRES\\n%s|1700000000|" \
     "1700000000|None|Unknown|PENDING|gres/gpu=1|\\n' "
@@ -36,6 +38,8 @@ static const struct limit {
     {"echo 'Include f.conf' > f.conf", "cluster f.conf", "includes itself"},
     {"for i in $(seq 20); do echo \"Include $((i + 1))\" > $i; done", "cluster 1", "16 deep"},
     {": > e; yes 'Include e' | head -n 1001 > f", "cluster f", "1000 files"},
+    {"yes \"# $(seq -s ' ' 999)\" | head -c 4M > e; yes 'Include e' | head -n 18 > f", "cluster f",
+     "f:17: Include e"},
     {TRACE "a,0,7e9,1\\n' > f", "trace f", "\"7e9\" looks like milliseconds"},
     {TRACE "a,2170-01-01,1,1\\n' > f", "trace f", "1970 to 2169"},
 
@@ -52,6 +56,8 @@ static const struct limit {
      "echo 'domains: [{name: d, nodes: 1}]'; } > f",
      "cluster f", "from 1 to 1024"},
     {"seq 4097 | sed 's/.*/NodeName=n& CPUs=&/' > f", "cluster f", "4096 kinds"},
+    {MACHINES "seq 4097 | sed 's/.*/n&,1000,&,0,/'; } > f", "cluster f", "4096 kinds"},
+    {MACHINES "echo n,65536000,1,0,; } > f", "cluster f", "to 65,535,000"},
     {NODES "seq -f PartitionName=p%g 4097 >> f.conf", "cluster f.conf", "4096 partitions"},
     {"{ echo 'Name|'; seq -f 'q%g|' 4097; } > f", "run --set slurm.qos=f", "4096 QOSs"},
     {"seq -f 'ReservationName=r%g StartTime=0 EndTime=9 Nodes=node001' 4097 > f",
@@ -59,9 +65,21 @@ static const struct limit {
 
     {":", "run --set generator.span=70000d", "10,000,000"},
     {":", "run --demand 1000 --set generator.span=40d", "50,000,000"},
+    {":", "run --set resample.span=70000d --set resample.by=day", "50,000,000"},
+    {TRACE "a,0,1,2000000000\\n' > f", "run --trace f --set workers=array", "50,000,000"},
+    {"printf "
+     "'{\"type\":\"config\",\"railsim_journal\":1}\\n{\"type\":\"job\",\"id\":\"%01025d\"}\\n"
+     "{\"type\":\"event\",\"kind\":\"submit\",\"request\":{}}\\n' 0 > f",
+     "trace f", "f:3: the job's id is over 1,024 bytes"},
     {TRACE "%01025d,0,1,1\\n' 0 > f", "trace f", "over 1,024 bytes"},
     {SACCT "'1_[0-4000001]' > f", "trace f", "4000001"},
     {SACCT "'1_[0-3999999]' > f", "trace f", "over a million waiting tasks"},
+    {"{ echo job_id,submit,duration,gpus,array,dependency; seq -f a%g,0,1,1,a, 7100; "
+     "seq -f b%g,99,1,1,,afterok:a 7100; } > f",
+     "run --trace f", "50,000,000 pairs"},
+    {"{ echo job_id,submit,duration,gpus,component_of; echo a,0,1,1,; yes a,0,1,1,a | head -n 128; "
+     "} > f",
+     "trace f", "over 128 components"},
     {"echo 'groups: [{name: a, replicas: 100001, command: x}]' > f",
      "submit f --dry-run --cluster h100-8", "from 1 to 100000"},
     {"{ echo groups:; seq -f '- {name: g%g, command: x}' 33; } > f",
@@ -71,6 +89,8 @@ static const struct limit {
      "the most is 20000"},
     {"{ echo node,start,end; yes a,1,2 | head -n 1000001; } > f.csv", "run --failures f.csv",
      "1,000,000 faults"},
+    {"echo 'every 5 s: fail node2 for 1 s' > f.txt; " TRACE "a,0,2e7,1\\n' > f",
+     "run --trace f --cluster flat-2 --failures f.txt", "2,000,000 faults and outages"},
     {"{ " TRACE "'; seq -f %g,0,6e9,8 200; } > f", "run --trace f --cluster h100-8",
      "over 36,000 years"},
     {"{ " TRACE "'; seq -f %g,0,6e9,8 100; } > f", "run --trace f --cluster h100-8 --queue drf",
@@ -221,6 +241,32 @@ static void the_console_skips_a_long_line_and_goes_on(void **state)
     }
 }
 
+static void sbatch_takes_256_dependencies(void **state)
+{
+    const char *list = "--dependency=afterok";
+
+    (void)state;
+    for (int job = 1; job <= 256; job++)
+        list = text_printf("%s:%d", list, job);
+    assert_int_equal(railsim("request", "--", list).status, 0);
+    assert_contains(railsim("request", "--", text_printf("%s:257", list)).out, "up to 256 job ids");
+}
+
+static void a_full_trace_takes_no_more_jobs(void **state)
+{
+    /* So many jobs would fill gigabytes, so only their count is there. */
+    struct error error;
+    struct intake intake = {.workload = &(struct workload){.job_count = INTAKE_JOBS_MAX},
+                            .account = &(struct trace_account){.file = "f"},
+                            .error = &error};
+
+    (void)state;
+    assert_false(intake_keep(&intake, &(struct job){0}, (struct cell){"a", 1},
+                             (struct row_origin){.line = 7}));
+    assert_int_equal(error.kind, ERROR_INPUT);
+    assert_contains(error.message, "f:7: more than 50,000,000 jobs");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +276,8 @@ int main(void)
         cmocka_unit_test(no_setting_of_slurm_takes_a_wild_number),
         cmocka_unit_test(the_console_turns_away_a_huge_array),
         cmocka_unit_test(the_console_skips_a_long_line_and_goes_on),
+        cmocka_unit_test(sbatch_takes_256_dependencies),
+        cmocka_unit_test(a_full_trace_takes_no_more_jobs),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_CPUS = 65535, MOST_NODE_TYPES = 4096 };
-
 struct node_spec node_spec_defaults(void)
 {
     return (struct node_spec){.node.weight = 1};
@@ -49,7 +47,7 @@ static bool read_reserved_cpus(struct reading *reading, const struct pair *pair,
 {
     struct number_list cpus;
 
-    if (!parse_number_list(pair->value, &cpus) || cpus.count > MOST_CPUS)
+    if (!parse_number_list(pair->value, &cpus) || cpus.count > CLUSTER_MAX_NODE_CPUS)
         return refuse(reading, pair, "write a list of CPUs, as in 0-3,8");
     spec->reserved_cpus = (uint32_t)cpus.count;
     return true;
@@ -74,7 +72,8 @@ static bool read_node_pair(struct reading *reading, const struct pair *pair, str
 
     if (count)
         return read_count(reading, pair, count) &&
-               (*count <= MOST_CPUS || refuse(reading, pair, "the most is %d", MOST_CPUS));
+               (*count <= CLUSTER_MAX_NODE_CPUS ||
+                refuse(reading, pair, "the most is %u", CLUSTER_MAX_NODE_CPUS));
     if (key_is(pair, "Weight"))
         return read_count(reading, pair, &spec->node.weight);
     if (key_is(pair, "RealMemory"))
@@ -135,9 +134,9 @@ static bool settle_cpus(struct reading *reading, struct node_spec *spec)
     uint64_t threads = cores * node->threads_a_core;
     uint32_t stated = spec->cpus;
 
-    if (threads > MOST_CPUS)
-        return refuse(reading, spec->origin, "its sockets, cores and threads make over %d CPUs",
-                      MOST_CPUS);
+    if (threads > CLUSTER_MAX_NODE_CPUS)
+        return refuse(reading, spec->origin, "its sockets, cores and threads make over %u CPUs",
+                      CLUSTER_MAX_NODE_CPUS);
     if (stated == cores || stated == node->sockets)
         return true;
     spec->cpus = (uint32_t)threads;
@@ -208,9 +207,5 @@ bool node_spec_type(struct builder *builder, const struct node_spec *spec, uint3
             (wanted.gpu_type || !*gpu_type))
             return true;
     }
-    if (*type == MOST_NODE_TYPES)
-        return error_set(error, ERROR_INPUT,
-                         "there are more than %d kinds of node; round their memory to fewer sizes",
-                         MOST_NODE_TYPES);
     return builder_add_type(builder, wanted, spelling, error);
 }

@@ -198,6 +198,8 @@ bool journal_add_job(struct journal_history *history, const struct job_note *not
     for (size_t i = 0; i < LENGTH_OF(spans_us); i++)
         if (!journal_check_time(history, spans_us[i]))
             return false;
+    if (strlen(note->id) > INTAKE_NAME_MAX)
+        return refuse(history, "the job's id is over 1,024 bytes; shorten it");
 
     struct job job = {.submit_us = now_us - note->waited_us,
                       .work_us = note->work_us,
