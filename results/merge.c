@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "input/paths.h"
+#include "input/path.h"
 #include "results/db/database.h"
 
 struct merger {

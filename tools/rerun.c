@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "input/path.h"
 #include "tools/scenario/values.h"
 
 struct rerun {
@@ -16,12 +16,10 @@ struct rerun {
 /* Opening a pipe again could wait for ever. */
 static bool check_is_there(const struct key *key, const char *path, struct error *error)
 {
-    struct stat status;
 
     if (key->type == KEY_PATH && strcmp(path, "-") == 0)
         return error_set(error, ERROR_INPUT, "its %s came from standard input", key->name);
-    return !value_is_path(key, path) ||
-           (stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) ||
+    return !value_is_path(key, path) || path_is_file(path) || path_is_folder(path) ||
            error_set(error, ERROR_INPUT, "its %s is no longer a file at %s", key->name, path);
 }
 

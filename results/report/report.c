@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "input/paths.h"
+#include "input/path.h"
 #include "input/units.h"
 #include "results/report/drawings.h"
 #include "results/report/tables.h"
@@ -161,7 +161,7 @@ static void add_shared(struct text *html, const struct study *study, const char 
     if (sheet_differs(settings, names_find(&settings->keys, key)))
         return;
     text_add(html, " · ");
-    text_add_html(html, value ? file_name_of(value) : absent);
+    text_add_html(html, value ? path_base_name(value) : absent);
 }
 
 static void add_title(struct text *html, const struct study *study)
@@ -169,10 +169,10 @@ static void add_title(struct text *html, const struct study *study)
     size_t runs = study->comparison.run_count - study->groups.repeats;
 
     text_add(html, "<title>railsim: ");
-    text_add_html(html, file_name_of(study->database.path));
+    text_add_html(html, path_base_name(study->database.path));
     text_add(html, "</title>\n<h1><b>railsim</b> · %s run%s in ", format_count(runs).text,
              runs == 1 ? "" : "s");
-    text_add_html(html, file_name_of(study->database.path));
+    text_add_html(html, path_base_name(study->database.path));
     add_shared(html, study, "trace", "generated jobs");
     add_shared(html, study, "cluster", "the default cluster");
     text_add(html, "</h1>\n");

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/array.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "results/markup.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
@@ -23,13 +23,13 @@ static bool write_changed_settings(FILE *out, const struct trial *trial, size_t 
     bool resolved = settings_resolve(&trial->check->scenario, &settings, error);
 
     for (size_t i = 0; resolved && i < settings.count; i++) {
-        const char *key = settings.items[i].key, *now = file_name_of(settings.items[i].value);
+        const char *key = settings.items[i].key, *now = path_base_name(settings.items[i].value);
         const char *was = comparison_text(&trial->baseline, SHEET_SETTINGS, key, baseline_run);
 
-        if (!was || strcmp(key, "seed") == 0 || strcmp(file_name_of(was), now) == 0)
+        if (!was || strcmp(key, "seed") == 0 || strcmp(path_base_name(was), now) == 0)
             continue;
         fprintf(out, "The setting %s was ", key);
-        write_plain(out, file_name_of(was));
+        write_plain(out, path_base_name(was));
         write_line(out, " in the baseline, and is now ", now);
     }
     settings_clear(&settings);

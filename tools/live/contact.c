@@ -6,7 +6,7 @@
 
 #include "core/base/time.h"
 #include "input/date.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/live/node_names.h"
 #include "tools/live/site_files.h"
 #include "tools/scenario/policy_keys.h"
@@ -148,7 +148,7 @@ static bool is_saved(const struct key *key, const struct scenario *scenario)
 static void write_setting(FILE *out, const struct key *key, const struct contact *contact)
 {
     struct value_text value = value_format(key, &contact->scenario);
-    const char *name = file_name_of(value.text);
+    const char *name = path_base_name(value.text);
     bool is_path = value_is_path(key, value.text);
     char absolute[PATH_MAX];
 

@@ -5,7 +5,7 @@
 #include "core/array.h"
 #include "core/mix.h"
 #include "input/date.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/live/recast.h"
 #include "tools/live/record.h"
 #include "tools/version.h"
@@ -110,8 +110,8 @@ bool findings_store(struct contact *contact, const struct mirror *mirror, struct
     if (*scenario->name)
         memcpy(stem, scenario->name, sizeof stem);
     else
-        snprintf(stem, sizeof stem, "%s/%s", file_name_of(scenario->sim.queue),
-                 file_name_of(scenario->sim.placement));
+        snprintf(stem, sizeof stem, "%s/%s", path_base_name(scenario->sim.queue),
+                 path_base_name(scenario->sim.placement));
     snprintf(live, sizeof live, "%.150s live", mirror || *scenario->name ? stem : "slurm");
     snprintf(scenario->name, sizeof scenario->name, "%.150s simulated", stem);
     if (!record_and_store(contact, mirror, live, error) || !simulate_and_store(contact, error))

@@ -5,7 +5,7 @@
 
 #include "core/base/time.h"
 #include "input/date.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/live/findings.h"
 #include "tools/live/lock.h"
 #include "tools/live/orders.h"

@@ -7,7 +7,7 @@
 
 #include "core/base/sized.h"
 #include "input/hash.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/policy/piped.h"
 #include "tools/scenario/policy_keys.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/scenario/values.h"
 
 static int compare_keys(const void *a, const void *b)
@@ -105,7 +105,7 @@ static void add_to_name(struct run_name *name, const struct key *key, const char
 {
     char *end = name->text + strlen(name->text);
     size_t room = sizeof name->text - strlen(name->text);
-    const char *shown = key->type == KEY_PATH ? file_name_of(value) : value;
+    const char *shown = key->type == KEY_PATH ? path_base_name(value) : value;
     int length = key->type == KEY_PATH && !key->named_in_full
                      ? snprintf(end, room, " %s", strcmp(value, "-") == 0 ? "stdin" : shown)
                      : snprintf(end, room, " %s=%s", key->name, shown);
@@ -122,8 +122,8 @@ struct run_name settings_run_name(const struct scenario *scenario)
         memcpy(name.text, scenario->name, sizeof name.text);
         return name;
     }
-    (void)snprintf(name.text, sizeof name.text, "%s/%s", file_name_of(scenario->sim.queue),
-                   file_name_of(scenario->sim.placement));
+    (void)snprintf(name.text, sizeof name.text, "%s/%s", path_base_name(scenario->sim.queue),
+                   path_base_name(scenario->sim.placement));
     for (const struct key *key = keys; key < keys + key_count; key++)
         if (!key->bookkeeping && !key->unnamed && key_applies(key, scenario) &&
             !value_is_default(key, scenario))

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "input/paths.h"
+#include "input/path.h"
 #include "input/spelling.h"
 #include "input/units.h"
 #include "tools/scenario/policy_keys.h"

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/slurm_span.h"
 #include "input/units.h"
 #include "input/yaml_fields.h"
@@ -284,10 +284,9 @@ static bool get_path(const struct yaml_value *map, const char *key, const char *
 static bool read_paths(const char *path, struct job_file *job, struct error *error)
 {
     char folder[PATH_MAX];
-    struct stat status;
 
     /* A job from a pipe has no folder of its own. */
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && realpath(path, folder))
+    if (path_is_file(path) && realpath(path, folder))
         *strrchr(folder, '/') = '\0';
     else if (!realpath(".", folder))
         return error_at(error, path, 0, "cannot find its folder: %s", strerror(errno));
@@ -341,14 +340,13 @@ static void warn_of_directives(const char *script)
 bool job_file_check_paths(const struct job_file *job, struct error *error)
 {
     const struct yaml_value *script = yaml_get(job->root, "script");
-    struct stat status;
 
-    if (stat(job->workdir, &status) != 0 || !S_ISDIR(status.st_mode))
+    if (!path_is_folder(job->workdir))
         return yaml_refuse(job_file_place(job->root, "workdir"), error,
                            "there is no folder %.400s; make it, or name another", job->workdir);
     if (!script)
         return true;
-    if (stat(job->script, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!path_is_file(job->script))
         return yaml_refuse(script, error,
                            "there is no file %.400s; a relative path starts at the work directory",
                            job->script);

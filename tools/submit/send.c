@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "input/path.h"
 #include "input/units.h"
 #include "tools/process.h"
 #include "tools/submit/submission.h"
@@ -50,12 +51,11 @@ static bool cannot_write(const char *path, struct error *error)
 static bool make_folders(const char *path, struct error *error)
 {
     char folder[PATH_MAX];
-    struct stat status;
 
     for (const char *end = path; *end;) {
         end += 1 + strcspn(end + 1, "/");
         (void)snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
-        if (mkdir(folder, 0777) != 0 && (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
+        if (mkdir(folder, 0777) != 0 && !path_is_folder(folder))
             return cannot_write(folder, error);
     }
     return true;

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "core/array.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "input/units.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
@@ -156,10 +156,10 @@ static const char *short_form(const struct axis *axis, const char *value)
     for (uint32_t i = 1; i <= axis->values.count; i++) {
         const char *other = names_text(&axis->values, i);
 
-        if (other != value && strcmp(file_name_of(other), file_name_of(value)) == 0)
+        if (other != value && strcmp(path_base_name(other), path_base_name(value)) == 0)
             return value;
     }
-    return file_name_of(value);
+    return path_base_name(value);
 }
 
 void grid_name_baseline(const struct grid *grid, char *text, size_t size)

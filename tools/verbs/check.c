@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "core/array.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "input/spelling.h"
 #include "tools/check/reports.h"
 #include "tools/whole_file.h"

@@ -1,5 +1,5 @@
-#include "input/paths.h"
 #include "results/report/report.h"
+#include "input/path.h"
 
 #include <errno.h>
 #include <sys/stat.h>

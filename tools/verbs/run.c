@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "input/json_build.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "input/units.h"
 #include "results/added.h"
 #include "results/figures.h"
@@ -26,7 +26,7 @@ static const char *workload_name(const struct scenario *scenario)
 {
     if (!*scenario->trace)
         return "the built-in workload";
-    return strcmp(scenario->trace, "-") == 0 ? "standard input" : file_name_of(scenario->trace);
+    return strcmp(scenario->trace, "-") == 0 ? "standard input" : path_base_name(scenario->trace);
 }
 
 static void print_summary(const struct experiment *experiment, const struct scenario *scenario)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "input/decimal.h"
-#include "input/paths.h"
+#include "input/path.h"
 #include "tools/experiment.h"
 #include "tools/fidelity_report.h"
 #include "topologies/slurm/site.h"
@@ -112,7 +112,7 @@ static bool report(const struct experiment *experiment, const struct scenario *s
     if (as_json)
         return cli_print_json(fidelity_as_json(fidelity), error);
     printf("%s of %s jobs from %s compared, on %s.\n", format_count(fidelity->all.jobs).text,
-           format_count(run.workload->job_count).text, file_name_of(scenario->trace),
+           format_count(run.workload->job_count).text, path_base_name(scenario->trace),
            run.cluster->name);
     fidelity_print(fidelity, &run, stdout);
     return true;
