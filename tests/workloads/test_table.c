@@ -209,6 +209,17 @@ static void a_placeholder_names_no_type_node_or_array(void **state)
                         "job_id,submit,duration,gpus,partition\na,0,1,1,\nb,0,1,0,none\n");
 }
 
+static void a_date_without_separators_is_no_count_of_seconds(void **state)
+{
+    (void)state;
+    assert_contains(own("a,20240229,1,1\nb,20240301,1,1\n"),
+                    ":3: submit: \"20240301\" looks like a date");
+    assert_contains(own("a,20240301093000,1,1\n"), "looks like a date");
+    assert_string_equal(own("a,0,1,1\nb,20240301,1,1\n"), HEADER "a,0,1,1\nb,20240301,1,1\n");
+    assert_string_equal(trace_as_text(HEADER "a,20240301,1,1\n", "submit=submit:s"),
+                        HEADER "a,20240301,1,1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +237,7 @@ int main(void)
         cmocka_unit_test(times_in_another_unit_never_pass_silently_as_seconds),
         cmocka_unit_test(survives_damage_anywhere),
         cmocka_unit_test(a_placeholder_names_no_type_node_or_array),
+        cmocka_unit_test(a_date_without_separators_is_no_count_of_seconds),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -255,6 +255,16 @@ static struct other_unit likelier_unit(const struct unitless *seen, enum field f
     return (struct other_unit){"another unit than seconds", "UNIT"};
 }
 
+/* As 20240301, 202403010930 or 20240301093000. */
+static bool is_packed_date(double number)
+{
+    struct short_text digits;
+    int length = snprintf(digits.text, sizeof digits.text, "%.15g", number);
+
+    return (length == 8 || length == 12 || length == 14) && number == floor(number) &&
+           date_parse(digits.text, &(enum date_order){0}, &(struct date){0}) == DATE_VALID;
+}
+
 static bool check_unit(const struct values *values, enum field field)
 {
     const struct unitless *seen = &values->unitless[field];
@@ -265,6 +275,11 @@ static bool check_unit(const struct values *values, enum field field)
     bool is_own =
         csv_same_name(name, FIELD_NAMES[field]) && seen->most < (double)TIME_MAX_US / SECOND_US;
 
+    if (is_instant(field) && is_packed_date(seen->least) && is_packed_date(seen->most))
+        return error_at(intake->error, intake->account->file, seen->largest.line,
+                        "%s: \"%s\" looks like a date. Write dates as 2024-03-01 09:30:00, or "
+                        "state the column's unit in --columns, as %s=%s:s",
+                        name, seen->largest.number.text, FIELD_NAMES[field], name);
     if (other.name && !is_own)
         return error_at(intake->error, intake->account->file, seen->largest.line,
                         "%s: \"%s\" looks like %s. State the column's unit in --columns, as "
