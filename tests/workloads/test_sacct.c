@@ -465,6 +465,19 @@ static void a_file_of_nodes_is_no_node(void **state)
     assert_int_equal(details("2")->node_list, 0);
 }
 
+static void json_may_spell_its_numbers_otherwise(void **state)
+{
+    (void)state;
+    read_dump("{\"jobs\":[{\"job_id\":1.0,\"time\":{\"submission\":1e9,\"start\":1e9,\"elapsed\":"
+              "60.0,\"limit\":2.0},"
+              "\"tres\":{\"allocated\":[{\"type\":\"cpu\",\"count\":16.0},{\"type\":\"gres\","
+              "\"name\":\"gpu\",\"count\":\"4\"}]}}]}",
+              1);
+    assert_int_equal(job("1")->limit_us, 2 * MINUTE_US);
+    assert_int_equal(job("1")->cpus, 16);
+    assert_int_equal(job("1")->gpus, 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -492,6 +505,7 @@ int main(void)
         cmocka_unit_test(the_public_dumps_give_their_figures),
         cmocka_unit_test(damaged_dumps_are_read_or_refused),
         cmocka_unit_test(a_file_of_nodes_is_no_node),
+        cmocka_unit_test(json_may_spell_its_numbers_otherwise),
     };
 
     return cmocka_run_group_tests(tests, NULL, forget);

@@ -2,6 +2,7 @@
 #include "workloads/formats/format.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "core/array.h"
 #include "input/json_stream.h"
@@ -61,9 +62,14 @@ static int64_t number_of(const json_t *value)
     if (json_is_true(json_object_get(value, "set")) &&
         !json_is_true(json_object_get(value, "infinite")))
         value = json_object_get(value, "number");
-    if (!json_is_integer(value) || json_integer_value(value) >> 1 == UINT32_MAX >> 1)
-        return -1;
-    return json_integer_value(value);
+
+    /* A dump that has been through a script may have 4.0 for 4. */
+    double real = json_real_value(value);
+    bool is_whole =
+        json_is_integer(value) || (json_is_real(value) && fabs(real) < 1e15 && real == floor(real));
+    int64_t number = is_whole && json_is_real(value) ? (int64_t)real : json_integer_value(value);
+
+    return is_whole && number >> 1 != UINT32_MAX >> 1 ? number : -1;
 }
 
 /* A state is a list from 23.11 on, with its flags after it. */
@@ -95,12 +101,13 @@ static bool spell_tres(const json_t *list, char text[CELL_MAX])
     for (size_t i = 0; i < json_array_size(list) && length < CELL_MAX; i++) {
         const json_t *entry = json_array_get(list, i);
         const char *name = string_at(entry, "name");
-        int64_t count = number_of(member_at(entry, "count"));
+        struct short_text buffer;
+        const char *count = text_of(member_at(entry, "count"), &buffer);
 
-        if (count >= 0)
-            length += (size_t)snprintf(text + length, CELL_MAX - length, "%s%s%s%s=%" PRId64,
-                                       length ? "," : "", string_at(entry, "type"),
-                                       *name ? "/" : "", name, count);
+        if (count && *count)
+            length +=
+                (size_t)snprintf(text + length, CELL_MAX - length, "%s%s%s%s=%s", length ? "," : "",
+                                 string_at(entry, "type"), *name ? "/" : "", name, count);
     }
     return length < CELL_MAX;
 }
