@@ -21,10 +21,12 @@ bool value_refuse(const struct values *values, enum field field, const char *pro
                     value_cell(values, field).text, problem);
 }
 
+/* Asked of most cells of a trace, so the first letter is compared before any call. */
 static bool is_among(struct cell cell, const char *const *words)
 {
     for (; *words && !is_digit(cell.text[0]); words++)
-        if (strcasecmp(cell.text, *words) == 0)
+        if ((cell.text[0] | ('a' - 'A')) == (**words | ('a' - 'A')) &&
+            strcasecmp(cell.text, *words) == 0)
             return true;
     return false;
 }
@@ -41,7 +43,7 @@ bool cell_is_placeholder(struct cell cell)
     static const char *const MARKS[] = {"NA", "N/A", "NULL", "null", "-"};
 
     for (size_t i = 0; cell.length > 0 && i < LENGTH_OF(MARKS); i++)
-        if (strcmp(cell.text, MARKS[i]) == 0)
+        if (cell.text[0] == MARKS[i][0] && strcmp(cell.text, MARKS[i]) == 0)
             return true;
     return cell.length == 0;
 }
