@@ -323,7 +323,10 @@ bool value_name(struct values *values, enum field field, struct names *names, ui
 
 bool value_gpu_type(struct values *values, uint32_t *number)
 {
-    return !is_mapped(&values->mapping, FIELD_GPU_TYPE) ||
-           cell_is_absent(value_cell(values, FIELD_GPU_TYPE)) ||
-           value_name(values, FIELD_GPU_TYPE, &values->intake->workload->gpu_types, number);
+    struct names *types = &values->intake->workload->gpu_types;
+    struct cell cell = value_cell(values, FIELD_GPU_TYPE);
+
+    /* Nearly every row has a type that is known already. */
+    return cell.length == 0 || (*number = names_find_part(types, cell.text, cell.length)) ||
+           cell_is_absent(cell) || value_name(values, FIELD_GPU_TYPE, types, number);
 }
