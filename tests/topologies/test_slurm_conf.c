@@ -542,8 +542,7 @@ static void warns_of_a_file_that_says_less_than_it_seems_to(void **state)
         {"topology.conf", "", "needs a topology"},
         {"sacctmgr-qos.txt", "Name|Priority\n", "QOSs matter here"},
         {"sacctmgr-assoc.txt", "Account|User\n", "associations matter here"},
-        {"topology.yaml",
-         "- topology: t\n  block: {block_size: [2], blocks: [{block: b, nodes: k1}]}\n",
+        {"topology.yaml", "- {topology: t, block: {block_size: [2], blocks: []}}",
          "block_size in topology.yaml"},
     };
 
