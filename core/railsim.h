@@ -179,10 +179,9 @@ struct rs_request {
     uint32_t nodes;    /* 0: whole nodes, and one for the remainder; else spread evenly */
     uint32_t cpus;
     uint64_t memory_mib;
-    uint32_t
-        segment_nodes; /* each group of this many shares the tightest domain that can hold it */
-    bool exclusive;    /* it shares no node */
-    int64_t limit_us;  /* when it is expected to end; 0: not for a year */
+    uint32_t segment_nodes; /* each group of so many lies in the tightest domain that holds it */
+    bool exclusive;         /* it shares no node */
+    int64_t limit_us;       /* when it is expected to end; 0: not for a year */
 
     /* Parts take the place of gpus, nodes, cpus and memory. They lie on distinct nodes, and none
      * demands more of anything than the one before. Only parts can ask for shares of a GPU. */

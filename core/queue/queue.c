@@ -153,15 +153,14 @@ bool queue_line_fits_up(struct rs_core *core, struct line *line)
     return line->fits_up;
 }
 
-uint32_t queue_head_after(struct rs_core *core, struct tree_key after)
+static uint32_t find_head(struct rs_core *core)
 {
     uint32_t head = NO_JOB;
 
     for (size_t i = 0; i < core->active_count; i++) {
         struct line *line = core->active_lines[i];
-        struct tree_key key = core->entries[line->first].key;
-        if ((!head || tree_key_before(key, core->entries[head].key)) &&
-            tree_key_before(after, key) && queue_line_fits_up(core, line))
+        if ((!head || tree_key_before(core->entries[line->first].key, core->entries[head].key)) &&
+            queue_line_fits_up(core, line))
             head = line->first;
     }
     return head;
@@ -170,6 +169,6 @@ uint32_t queue_head_after(struct rs_core *core, struct tree_key after)
 uint32_t queue_head(struct rs_core *core)
 {
     if (!core->known_head)
-        core->known_head = queue_head_after(core, (struct tree_key){INT64_MIN, 0});
+        core->known_head = find_head(core);
     return core->known_head;
 }

@@ -26,7 +26,5 @@ bool queue_line_fits_up(struct rs_core *core, struct line *line);
 
 /* The first job for which that is so, or NO_JOB: every rule passes over the others. */
 uint32_t queue_head(struct rs_core *core);
-/* The same among the lines whose first job comes after that key. */
-uint32_t queue_head_after(struct rs_core *core, struct tree_key after);
 
 #endif
