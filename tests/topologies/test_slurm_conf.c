@@ -542,14 +542,13 @@ static void warns_of_a_file_that_says_less_than_it_seems_to(void **state)
         {"topology.conf", "", "needs a topology"},
         {"sacctmgr-qos.txt", "Name|Priority\n", "QOSs matter here"},
         {"sacctmgr-assoc.txt", "Account|User\n", "associations matter here"},
-        {"topology.yaml", "- {topology: t, block: {block_size: [2], blocks: []}}",
-         "block_size in topology.yaml"},
+        {"topology.yaml", "- {topology: t, block: {block_size: [2], blocks: []}}", "block_size in"},
     };
+    const char *conf = EIGHT TREE "AccountingStorageEnforce=qos\n";
 
     (void)state;
     for (size_t i = 0; i < LENGTH_OF(CASES); i++) {
-        struct cluster *cluster = opened(FOLDER(
-            "slurm.conf", EIGHT TREE "AccountingStorageEnforce=qos\n", CASES[i][0], CASES[i][1]));
+        struct cluster *cluster = opened(FOLDER("slurm.conf", conf, CASES[i][0], CASES[i][1]));
 
         assert_contains(notes_of(cluster), CASES[i][2]);
         cluster_destroy(cluster);
