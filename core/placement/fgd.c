@@ -175,6 +175,7 @@ const struct placement_rule FGD_PLACEMENT = {
     .choose_gpus = scored_choose_gpus,
     .create = create,
     .requested = requested,
+    .held = scored_held,
     .scores_room_alone = true,
     .policy = &(const struct rs_policy){.size = sizeof(struct rs_policy), .score = fgd_score},
 };
@@ -220,6 +221,7 @@ const struct placement_rule FGD_BEST_FIT_PLACEMENT = {
     .pick = pick_by_score,
     .choose_gpus = scored_choose_gpus,
     .create = create_best_fit,
+    .held = scored_held,
     .scores_room_alone = true,
     .policy = &(const struct rs_policy){.size = sizeof(struct rs_policy), .score = best_fit_score},
 };

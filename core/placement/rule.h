@@ -22,7 +22,7 @@ struct placement_rule {
                             const struct demand *demand);
     const struct rs_policy *policy; /* see scored.h */
     /* The score depends only on what is wanted, the GPUs of the node, and its free CPUs and GPUs.
-     * So scores are kept, until scored_forget. */
+     * So scores are kept, until scored_forget. It names a GPU only for shares. */
     bool scores_room_alone;
 
     /* Optional. The state is one block, kept in rs_core.placement_state; NULL when out of memory.

@@ -15,7 +15,8 @@ struct scored {
         double score;
     } kept[1 << KEPT_BITS];
     uint64_t generation;
-    double scores[]; /* by node; the rule's own state follows */
+    bool more_than_gpus_held; /* ever: CPUs, memory or shares */
+    double scores[];          /* by node; the rule's own state follows */
 };
 
 void *scored_create_with(const struct machine *machine, size_t own_size)
@@ -41,6 +42,12 @@ void *scored_own_state(void *created, const struct machine *machine)
 void scored_forget(struct rs_core *core)
 {
     scored_of(core)->generation++;
+}
+
+void scored_held(struct rs_core *core, const struct job_slot *job)
+{
+    for (const struct rs_span *span = job->spans; span < job->spans + job->span_count; span++)
+        scored_of(core)->more_than_gpus_held |= span->cpus || span->memory_mib || span->shares;
 }
 
 static double ask(const struct search *search, const struct rs_job_view *job,
@@ -137,6 +144,19 @@ static void score_leaf(const struct search *search, const struct rs_job_view *jo
     }
 }
 
+/* Those that have any of the nodes. */
+static void score_leaves(const struct search *search, const struct rs_job_view *job,
+                         const uint64_t *nodes, uint32_t domain)
+{
+    const struct machine *machine = search->machine;
+    uint32_t node = machine->domains[domain].first_node, end = machine->domains[domain].end_node;
+
+    while ((node = bitmap_next(nodes, node, end)) < end) {
+        score_leaf(search, job, nodes, machine->leaf_of[node]);
+        node = machine->domains[machine->leaf_of[node]].end_node;
+    }
+}
+
 /* Ties go to the lowest rank, and then the lowest number. */
 static uint32_t best_of(const struct search *search, const uint64_t *from, uint32_t domain)
 {
@@ -152,28 +172,90 @@ static uint32_t best_of(const struct search *search, const uint64_t *from, uint3
     return best;
 }
 
+/* Takes `equals` out of the rivals, but for the lowest `count` in the domain. It spoils `equals`.
+ */
+static void keep_lowest(const struct machine *machine, uint64_t *rivals, uint64_t *equals,
+                        uint32_t domain, uint32_t count)
+{
+    const struct domain *in = &machine->domains[domain];
+
+    if (!bitmap_intersect(equals, equals, rivals, machine->words))
+        return;
+    for (uint32_t node = in->first_node;
+         count && (node = bitmap_next(equals, node, in->end_node)) < in->end_node; count--)
+        bitmap_remove(equals, node);
+    bitmap_subtract(rivals, equals, machine->words);
+}
+
+/* Alike nodes with the same room score alike, and the lowest win ties, so `count` of each kind are
+ * enough. The sets of a space tell the idle ones, and all kinds while jobs take only whole GPUs. */
+static uint64_t *thin_out(struct search *search, const uint64_t *from, uint32_t domain,
+                          uint32_t count)
+{
+    const struct machine *machine = search->machine;
+    const struct space *live = &search->core->live;
+    const struct demand *demand = &search->layout->parts[search->part].demand;
+    bool by_gpus = !scored_of(search->core)->more_than_gpus_held && !demand->exclusive;
+    uint64_t *rivals = search->subset, *equals = search->lightest;
+
+    bitmap_copy(rivals, from, machine->words);
+    for (uint32_t free_gpus = by_gpus ? demand->gpus : machine->most.gpus;
+         free_gpus <= machine->most.gpus; free_gpus++) {
+        bitmap_intersect(equals, space_with_free(live, free_gpus), by_gpus ? from : live->empty,
+                         machine->words);
+        keep_lowest(machine, rivals, equals, domain, count);
+    }
+    return rivals;
+}
+
+/* Those that would be the best in turn, where no score changes and ties go by number. */
+static void take_equals(struct search *search, uint64_t *from, uint64_t *rivals, uint32_t best,
+                        uint32_t end_node, uint32_t total)
+{
+    const double *scores = scored_of(search->core)->scores;
+
+    bitmap_for_each(node, rivals, best, end_node) {
+        if (search->pick_count == total)
+            return;
+        if (scores[node] == scores[best]) {
+            search_take(search, from, node);
+            bitmap_remove(rivals, node);
+        }
+    }
+}
+
 void pick_by_score(struct search *search, uint64_t *from, uint32_t domain, uint32_t count)
 {
     const struct rs_core *core = search->core;
+    const struct machine *machine = search->machine;
     struct rs_job_view job = policy_view(core, search->job);
+    bool by_room = core->placement_rule->scores_room_alone;
+    uint64_t *rivals = by_room && machine->uniform && !machine->ranked
+                           ? thin_out(search, from, domain, count)
+                           : from;
 
     if (search->by_free == core->live.by_free)
-        bitmap_copy(search->lightest, from, search->machine->words);
+        bitmap_copy(search->lightest, rivals, machine->words);
     else
-        space_candidates(&core->live, &search->layout->parts[search->part].demand, from,
+        space_candidates(&core->live, &search->layout->parts[search->part].demand, rivals,
                          search->lightest);
-    machine_for_each_in_tier(leaf, search->machine, domain, 0)
-        score_leaf(search, &job, from, leaf);
-    while (count--) {
-        uint32_t best = best_of(search, from, domain);
+    score_leaves(search, &job, rivals, domain);
+    for (uint32_t total = search->pick_count + count; search->pick_count < total;) {
+        uint32_t best = best_of(search, rivals, domain);
         search_take(search, from, best);
-        if (count && !core->placement_rule->scores_room_alone)
-            score_leaf(search, &job, from, search->machine->leaf_of[best]);
+        bitmap_remove(rivals, best);
+        if (rivals != from)
+            take_equals(search, from, rivals, best, machine->domains[domain].end_node, total);
+        else if (!by_room && search->pick_count < total)
+            score_leaf(search, &job, from, machine->leaf_of[best]);
     }
 }
 
 uint64_t scored_choose_gpus(const struct search *search, uint32_t node, const struct demand *demand)
 {
+    if (search->core->placement_rule->scores_room_alone && !demand->shares)
+        return 0;
+
     const struct space *live = &search->core->live;
     struct rs_job_view job = policy_view(search->core, search->job);
     uint32_t taken = taken_in(search, search->machine->leaf_of[node]);

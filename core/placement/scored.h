@@ -10,6 +10,8 @@ void *scored_create_with(const struct machine *machine, size_t own_size);
 void *scored_own_state(void *created, const struct machine *machine);
 /* The scores that were kept no longer hold. */
 void scored_forget(struct rs_core *core);
+/* The `held` of every rule that scores room alone. */
+void scored_held(struct rs_core *core, const struct job_slot *job);
 
 pick_function pick_by_score;
 uint64_t scored_choose_gpus(const struct search *search, uint32_t node,

@@ -65,7 +65,8 @@ enum rs_status machine_define_node(struct machine *machine, uint32_t node,
     machine->nodes[node] = ours;
     machine->weighted |=
         ours.weight != machine->nodes[0].weight || (machine->nodes_change && ours.weight);
-    machine->ranked |= ours.rank != 0;
+    machine->ranked |=
+        machine->nodes_change ? ours.rank != 0 : node && ours.rank < machine->nodes[node - 1].rank;
     return RS_OK;
 }
 

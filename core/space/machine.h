@@ -30,7 +30,7 @@ struct machine {
     uint32_t *leaves;    /* by rank */
     uint32_t leaf_count;
 
-    bool weighted, ranked; /* some node has a weight, or a rank */
+    bool weighted, ranked; /* weights may differ; ranks may be out of the nodes' order */
     bool has_topology;     /* the caller gave domains, even if they come to no more than the root */
 
     /* As in struct rs_config. Where nodes change, `most` is what any could come to have. */
