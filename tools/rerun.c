@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "input/path.h"
+#include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
 
 struct rerun {
     struct database database; /* its error is the obstacle */
     int64_t run_id;
+    const struct arguments *arguments;
     struct scenario scenario;
     struct experiment *experiment;
 };
@@ -16,11 +18,25 @@ struct rerun {
 /* Opening a pipe again could wait for ever. */
 static bool check_is_there(const struct key *key, const char *path, struct error *error)
 {
-
     if (key->type == KEY_PATH && strcmp(path, "-") == 0)
         return error_set(error, ERROR_INPUT, "its %s came from standard input", key->name);
     return !value_is_path(key, path) || path_is_file(path) || path_is_folder(path) ||
            error_set(error, ERROR_INPUT, "its %s is no longer a file at %s", key->name, path);
+}
+
+/* A database is data, perhaps a stranger's, so it cannot make a program run. */
+static bool check_is_permitted(const struct rerun *rerun, const struct key *key, const char *path)
+{
+    const struct arguments *arguments = rerun->arguments;
+
+    if (!key->takes_plugin || !is_plugin_path(path))
+        return true;
+    for (size_t i = 0; i < arguments->option_count; i++)
+        if (strcmp(arguments->options[i].name, "plugin") == 0 &&
+            is_same_file(arguments->options[i].value, path))
+            return true;
+    return error_set(rerun->database.error, ERROR_INPUT,
+                     "it needs the plugin %s; if you trust that, give it with --plugin", path);
 }
 
 static bool take_setting(sqlite3_stmt *row, void *context)
@@ -30,6 +46,7 @@ static bool take_setting(sqlite3_stmt *row, void *context)
     const struct key *key = key_find(row_text(row, 0), error);
 
     return key && check_is_there(key, row_text(row, 1), error) &&
+           check_is_permitted(rerun, key, row_text(row, 1)) &&
            scenario_set(&rerun->scenario, key->name, row_text(row, 1), error);
 }
 
@@ -80,10 +97,10 @@ static bool each_row(struct rerun *rerun, const char *sql, row_visitor *visit)
                           rerun);
 }
 
-bool rerun(const struct database *database, int64_t run_id, struct probe *probe,
-           struct experiment *experiment, struct error *obstacle)
+bool rerun(const struct database *database, int64_t run_id, const struct arguments *arguments,
+           struct probe *probe, struct experiment *experiment, struct error *obstacle)
 {
-    struct rerun rerun = {*database, run_id, scenario_defaults(), experiment};
+    struct rerun rerun = {*database, run_id, arguments, scenario_defaults(), experiment};
     struct progress progress = progress_start(stderr);
 
     rerun.database.error = obstacle;

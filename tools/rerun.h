@@ -5,9 +5,10 @@
 #include "results/db/database.h"
 #include "tools/experiment.h"
 
-/* False, with the reason in `obstacle`, if an input is gone or has changed or if the decisions
- * differ. The caller clears the experiment and the probe either way. */
-bool rerun(const struct database *database, int64_t run_id, struct probe *probe,
-           struct experiment *experiment, struct error *obstacle);
+/* False, with the reason in `obstacle`, if an input is gone or has changed, if no --plugin of
+ * the arguments names a plugin that it used, or if the decisions differ. The caller clears the
+ * experiment and the probe either way. */
+bool rerun(const struct database *database, int64_t run_id, const struct arguments *arguments,
+           struct probe *probe, struct experiment *experiment, struct error *obstacle);
 
 #endif

@@ -356,7 +356,7 @@ int main(void)
         cmocka_unit_test(the_two_examples_decide_alike),
         cmocka_unit_test(the_other_verbs_warn_of_a_setting_with_no_plugin),
         cmocka_unit_test(a_core_with_no_simulator_warns_of_the_simulators_keys),
-        cmocka_unit_test(explain_names_a_plugin_that_was_rebuilt),
+        cmocka_unit_test(explain_runs_a_plugin_only_if_it_is_named_and_unchanged),
         cmocka_unit_test(a_sweep_finds_it_beside_the_scenario_and_notices_a_rebuild),
         cmocka_unit_test(a_bad_library_is_refused_and_no_run_is_stored),
         cmocka_unit_test(a_bad_program_is_refused_and_no_run_is_stored),

@@ -45,16 +45,17 @@ static bool fall_back_on_rows(struct inquiry *inquiry)
                      explanation->run_id, inquiry->obstacle.message);
 }
 
-static bool gather(struct inquiry *inquiry, const char *run_word)
+static bool gather(struct inquiry *inquiry, const struct arguments *arguments)
 {
     struct explanation *explanation = &inquiry->explanation;
     struct database *database = &inquiry->database;
 
-    if (!database_open_to_read(database) || !runs_find(database, run_word, &explanation->run_id) ||
+    if (!database_open_to_read(database) ||
+        !runs_find(database, cli_value(arguments, "run", NULL), &explanation->run_id) ||
         !database_integer(database, "SELECT end_us FROM stored_runs WHERE run_id = ?",
                           SQL_VALUES(SQL_INTEGER(explanation->run_id)), &inquiry->probe.until_us))
         return false;
-    if (!rerun(database, explanation->run_id, &inquiry->probe, &inquiry->experiment,
+    if (!rerun(database, explanation->run_id, arguments, &inquiry->probe, &inquiry->experiment,
                &inquiry->obstacle))
         return fall_back_on_rows(inquiry);
     explanation->workload = inquiry->experiment.workload;
@@ -86,7 +87,7 @@ static bool run(const struct arguments *arguments, struct error *error)
         .database = {.path = cli_value(arguments, "db", DEFAULT_DATABASE), .error = error},
         .probe = {.job_id = cli_value(arguments, "job", NULL)},
     };
-    bool ok = gather(&inquiry, cli_value(arguments, "run", NULL)) && explain(&inquiry, error);
+    bool ok = gather(&inquiry, arguments) && explain(&inquiry, error);
 
     if (ok && cli_flag(arguments, "json"))
         ok = cli_print_json(explanation_json(&inquiry.explanation), error);
@@ -103,6 +104,7 @@ static const struct cli_option OPTIONS[] = {
     {"db", "FILE", "The database to read (default " DEFAULT_DATABASE ")"},
     {"run", "RUN", "A run's id or name (default: the latest run)"},
     {"job", "ID", "The job to explain (default: all, summed)"},
+    {"plugin", "FILE", "A plugin that the run used, and may run again; may be given twice"},
     {"json", NULL, "Print JSON"},
     {0},
 };
