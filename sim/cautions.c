@@ -31,12 +31,12 @@ void caution(struct cautions *cautions, const char *job_id, const char *format, 
 void cautions_print(const struct cautions *cautions, FILE *out)
 {
     for (const struct caution *at = cautions->items; at < cautions->items + cautions->count; at++) {
-        (void)fprintf(out, "warning: job %s", at->first_job);
+        (void)fprintf(out, "railsim: warning: job %s", at->first_job);
         if (at->jobs > 1)
             (void)fprintf(out, " and %s more", format_count(at->jobs - 1).text);
         (void)fprintf(out, ": %s\n", at->text);
     }
     if (cautions->untold)
-        (void)fprintf(out, "warning: and %s more of other kinds\n",
+        (void)fprintf(out, "railsim: warning: and %s more of other kinds\n",
                       format_count(cautions->untold).text);
 }

@@ -1,6 +1,7 @@
 #include "sim/requests.h"
 
 #include "core/array.h"
+#include "core/base/divide.h"
 #include "core/base/time.h"
 #include "sim/allowed.h"
 #include "sim/cluster_core.h"
@@ -55,11 +56,6 @@ static void refuse(struct world *world, const char *why)
     world->requests->refused = true;
 }
 
-static uint32_t divide_up(uint64_t amount, uint32_t among)
-{
-    return (uint32_t)((amount + among - 1) / among);
-}
-
 static void ask_for_shares(struct world *world, const struct job_details *details,
                            struct rs_request *request, struct node_needs *needs)
 {
@@ -78,11 +74,12 @@ static void ask_for_shares(struct world *world, const struct job_details *detail
         needs->share_kind = details->shards ? SHARE_SHARD : SHARE_MPS;
     } else {
         needs->shares_a_gpu = requests->shares_a_gpu;
-        shares = divide_up((uint64_t)details->gpu_thousandths * needs->shares_a_gpu, THOUSANDTHS);
+        shares = (uint32_t)divide_up((uint64_t)details->gpu_thousandths * needs->shares_a_gpu,
+                                     THOUSANDTHS);
     }
     *part = (struct rs_part){.node_count = nodes,
-                             .shares = divide_up(shares, nodes),
-                             .cpus = divide_up(request->cpus, nodes),
+                             .shares = (uint32_t)divide_up(shares, nodes),
+                             .cpus = (uint32_t)divide_up(request->cpus, nodes),
                              .memory_mib = divide_up(request->memory_mib, nodes)};
     request->parts = part;
     request->part_count = 1;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/base/divide.h"
+
 #define ANY_SIZE 0
 
 /* A shape in the making, and the layout being tried. */
@@ -16,11 +18,6 @@ struct draft {
     const uint64_t *required;
     bool out_of_memory;
 };
-
-static uint64_t divide_up(uint64_t total, uint64_t shares)
-{
-    return total / shares + (total % shares != 0);
-}
 
 static bool suits(const struct draft *draft, const struct rs_node *node)
 {

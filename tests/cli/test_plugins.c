@@ -122,9 +122,10 @@ static void settings_reach_their_rule_and_warn_under_others(void **state)
                 "policy.levels=3", "--set", "plugin.x=1", "--set", "recovery.checkpoint_stall=1");
 
     (void)state;
-    assert_string_equal(run.err,
-                        "warning: policy.levels has no effect unless queue is tiresias\n"
-                        "warning: plugin.x has no effect unless queue or placement is a plugin\n");
+    assert_string_equal(
+        run.err,
+        "railsim: warning: policy.levels has no effect unless queue is tiresias\n"
+        "railsim: warning: plugin.x has no effect unless queue or placement is a plugin\n");
     assert_string_not_equal(digest_of(run),
                             DIGEST("--queue", "srtf", "--set", "recovery.checkpoint_stall=1"));
     assert_string_equal(
@@ -218,21 +219,27 @@ static void a_core_with_no_simulator_warns_of_the_simulators_keys(void **state)
 
     (void)state;
     for (size_t i = 0; i < sizeof VERBS / sizeof *VERBS; i++)
-        assert_string_equal(railsim(VERBS[i], "--cluster=h100-64", "--queue=conservative",
-                                    "--set=plan.depth=5", "--set=failures=llama3")
-                                .err,
-                            "warning: failures has no effect here; it is for railsim run\n");
+        assert_string_equal(
+            railsim(VERBS[i], "--cluster=h100-64", "--queue=conservative", "--set=plan.depth=5",
+                    "--set=failures=llama3")
+                .err,
+            "railsim: warning: failures has no effect here; it is for railsim run\n");
 }
 
-static void explain_names_a_plugin_that_was_rebuilt(void **state)
+static void explain_runs_a_plugin_only_if_it_is_named_and_unchanged(void **state)
 {
-    const char *db = fresh_db();
+    const char *db = fresh_db(), *plugin = library_of(SCORE("return n->node;"));
 
     (void)state;
-    digest_of(
-        railsim("run", BUSY, "--db", db, "--placement", library_of(SCORE("return n->node;"))));
+    digest_of(railsim("run", BUSY, "--db", db, "--placement", plugin));
+    assert_contains(railsim("explain", "--db", db).out, "give it with --plugin");
+    assert_contains(railsim("explain", "--db", db, "--plugin", PROGRAM).out,
+                    "give it with --plugin");
+    assert_contains(railsim("explain", "--db", db, "--plugin", plugin, "--json").out,
+                    "\"replayed\": true");
     library_of(SCORE("return -1.0 * n->node;"));
-    assert_contains(railsim("explain", "--db", db).out, "its placement has changed since");
+    assert_contains(railsim("explain", "--db", db, "--plugin", plugin).out,
+                    "its placement has changed since");
 }
 
 static void a_sweep_finds_it_beside_the_scenario_and_notices_a_rebuild(void **state)

@@ -1,6 +1,7 @@
 #include "tools/live/describe.h"
 
 #include "core/array.h"
+#include "core/base/divide.h"
 #include "input/hash.h"
 #include "tools/live/marks.h"
 #include "tools/live/node_listing.h"
@@ -22,11 +23,6 @@ static uint32_t narrow(uint64_t amount)
 static uint64_t larger_of(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
-}
-
-static uint64_t divide_up(uint64_t amount, uint64_t among)
-{
-    return (amount + among - 1) / among;
 }
 
 /* What follows the name: "", ":2", ":h100", ":h100=2" or ":h100:2(IDX:0-1)". */

@@ -19,8 +19,8 @@ static void print_lines(FILE *stream, const char *prefix, const char *lines)
 void print_request_notes(const struct cluster *cluster, const struct judgement *judgement)
 {
     for (uint32_t i = 0; i < cluster->site->note_count; i++)
-        fprintf(stderr, "warning: %s\n", cluster->site->notes[i]);
-    print_lines(stderr, "warning: ", judgement->answer.notes);
+        fprintf(stderr, "railsim: warning: %s\n", cluster->site->notes[i]);
+    print_lines(stderr, "railsim: warning: ", judgement->answer.notes);
 }
 
 static void print_amount(const char *before, uint64_t count, const char *unit)

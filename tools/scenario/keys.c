@@ -660,5 +660,6 @@ bool key_applies(const struct key *key, const struct scenario *scenario)
 
 void key_warn_unused(const struct key *key, FILE *out)
 {
-    (void)fprintf(out, "warning: %s has no effect %s\n", key->name, key->condition->otherwise);
+    (void)fprintf(out, "railsim: warning: %s has no effect %s\n", key->name,
+                  key->condition->otherwise);
 }

@@ -103,7 +103,7 @@ void scenario_warn_unused_by_core(const struct scenario *scenario, FILE *out)
         if (value_is_default(key, scenario) || strcmp(key->name, "timezone") == 0)
             continue;
         if (!is_of_site_or_rules(key))
-            (void)fprintf(out, "warning: %s has no effect here; it is for railsim run\n",
+            (void)fprintf(out, "railsim: warning: %s has no effect here; it is for railsim run\n",
                           key->name);
         else if (!key_applies(key, scenario))
             key_warn_unused(key, out);

@@ -332,7 +332,8 @@ static void warn_of_directives(const char *script)
     if (!file)
         return;
     if (fread(start, 1, sizeof start - 1, file) && strstr(start, "\n#SBATCH"))
-        fprintf(stderr, "warning: the #SBATCH lines of %s have no effect; move them to the job\n",
+        fprintf(stderr,
+                "railsim: warning: the #SBATCH lines of %s have no effect; move them to the job\n",
                 script);
     (void)fclose(file);
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_SUBMIT_PLAN_H
 #define TOOLS_SUBMIT_PLAN_H
 
+#include "core/base/divide.h"
 #include "tools/submit/job.h"
 #include "topologies/cluster.h"
 
@@ -42,11 +43,6 @@ bool plan_job(const struct job_file *job, const struct cluster *cluster, struct 
 static inline bool plan_ties_arrays(const struct plan *plan)
 {
     return !plan->arrays[0] && plan->call_count > 1;
-}
-
-static inline uint64_t divide_up(uint64_t amount, uint64_t parts)
-{
-    return (amount + parts - 1) / parts;
 }
 
 #endif

@@ -249,7 +249,7 @@ static bool run(const struct arguments *arguments, struct error *error)
 
     /* Warnings come last, where a long table does not scroll them away. */
     if (done && fflush(stdout) == 0)
-        print_doubts(stderr, &study.doubts, "warning: ", write_plain);
+        print_doubts(stderr, &study.doubts, "railsim: warning: ", write_plain);
     names_clear(&study.asked);
     names_clear(&study.metrics);
     names_clear(&study.doubts);

@@ -73,7 +73,7 @@ static bool check_paths(const struct job_file *job, bool dry_run, struct error *
     if (!dry_run)
         return job_file_check_paths(job, error);
     if (!job_file_check_paths(job, &warning))
-        fprintf(stderr, "warning: %s\n", warning.message);
+        fprintf(stderr, "railsim: warning: %s\n", warning.message);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WORKLOADS_SLURM_DEMAND_H
 #define WORKLOADS_SLURM_DEMAND_H
 
+#include "core/base/divide.h"
 #include "topologies/cluster.h"
 #include "workloads/slurm/sbatch.h"
 
@@ -44,11 +45,6 @@ static inline bool asks_for_any(const uint32_t amounts[GRES_SCOPES])
 {
     return amounts[GRES_IN_ALL] || amounts[GRES_A_NODE] || amounts[GRES_A_SOCKET] ||
            amounts[GRES_A_TASK];
-}
-
-static inline uint64_t divide_up(uint64_t amount, uint64_t each)
-{
-    return (amount + each - 1) / each;
 }
 
 #endif
