@@ -16,7 +16,7 @@ struct cursor walk_cursor(const struct slurm *slurm, struct cohort *cohort, uint
                            .priority = priority_of(slurm, cohort, slot)};
 }
 
-inline bool walk_is_ahead(const struct site *site, const struct cursor *a, const struct cursor *b)
+bool walk_is_ahead(const struct site *site, const struct cursor *a, const struct cursor *b)
 {
     if (site->preempt_type == RS_PREEMPT_BY_QOS) {
         bool preempts = may_preempt(site, &a->cohort->owner, &b->cohort->owner);

@@ -38,6 +38,7 @@ live   hostname          hostname
 fuzz   clang             clang
 coverage gcovr           gcovr
 ci     make              make
+ci     clang             clang
 debian chromium          chromium
 format clang-format      clang-format
 lint   clang-format      clang-format
