@@ -6,8 +6,6 @@
 #include "input/decimal.h"
 #include "input/units.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct csv_reader {
     struct source *source;
     struct csv_parser parser;
@@ -19,31 +17,9 @@ struct csv_reader {
     size_t cell_count, cell_capacity;
 };
 
-static struct cell trimmed(const char *text, size_t length)
-{
-    while (length > 0) {
-        unsigned char first = (unsigned char)text[0], last = (unsigned char)text[length - 1];
-
-        if (first <= ' ') {
-            text++;
-            length--;
-        } else if (last <= ' ') {
-            length--;
-        } else if (length >= 2 && memcmp(text, NO_BREAK_SPACE, 2) == 0) {
-            text += 2;
-            length -= 2;
-        } else if (length >= 2 && memcmp(text + length - 2, NO_BREAK_SPACE, 2) == 0) {
-            length -= 2;
-        } else {
-            break;
-        }
-    }
-    return (struct cell){text, length};
-}
-
 static void add_cell(struct csv_reader *reader, const char *bytes, size_t length)
 {
-    struct cell cell = trimmed(bytes, length);
+    struct cell cell = cell_trimmed(bytes, length);
 
     if (!ARRAY_RESERVE(reader->text, reader->text_capacity, reader->text_used + length + 1) ||
         !ARRAY_RESERVE(reader->cells, reader->cell_capacity, reader->cell_count + 1)) {
@@ -232,6 +208,23 @@ size_t csv_find_column(const struct csv_row *header, const char *name)
             found = i;
     }
     return found;
+}
+
+bool csv_heads_two_columns(const struct csv_row *header, const char *name)
+{
+    size_t exact = 0, alike = 0;
+
+    for (size_t i = 0; i < header->filled; i++) {
+        exact += strcmp(header->cells[i].text, name) == 0;
+        alike += csv_same_name(header->cells[i].text, name);
+    }
+    return (exact ? exact : alike) > 1;
+}
+
+bool csv_refuse_heading(const char *file, int64_t line, const char *heading, struct error *error)
+{
+    return error_at(error, file, line, "\"%.80s\" heads two columns; rename or remove one",
+                    heading);
 }
 
 bool csv_is_total_label(const char *text)

@@ -3,23 +3,18 @@
 #ifndef INPUT_CSV_H
 #define INPUT_CSV_H
 
+#include "input/cell.h"
 #include "input/source.h"
 
 #define CSV_DELIMITERS ",;\t|"
 
-/* Terminated, and without the spaces around it. */
-struct cell {
-    const char *text;
-    size_t length;
-};
-
 /* Valid until the reader is used again. */
 struct csv_row {
-    const struct cell *cells;
-    size_t count;  /* 0 when there is no row */
-    size_t filled; /* up to the last cell that is not empty */
-    int64_t line;  /* where it begins */
-    bool comment;  /* its line begins with '#', which is left out of the first cell */
+    const struct cell *cells; /* terminated, and without the spaces around them */
+    size_t count;             /* 0 when there is no row */
+    size_t filled;            /* up to the last cell that is not empty */
+    int64_t line;             /* where it begins */
+    bool comment;             /* its line begins with '#', which is left out of the first cell */
 };
 
 struct csv_reader *csv_reader_create(struct source *source, struct error *error);
@@ -37,6 +32,10 @@ void csv_reader_destroy(struct csv_reader *reader);
 bool csv_same_name(const char *a, const char *b);
 /* `header->filled` if there is none. An exact spelling wins over one that is only alike. */
 size_t csv_find_column(const struct csv_row *header, const char *name);
+/* Whether that leaves a choice, which a reader that needs the column must refuse. */
+bool csv_heads_two_columns(const struct csv_row *header, const char *name);
+/* Returns false. */
+bool csv_refuse_heading(const char *file, int64_t line, const char *heading, struct error *error);
 
 /* As a spreadsheet begins the row of its sums. */
 bool csv_is_total_label(const char *text);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "input/cell.h"
+
 struct cursor {
     const char *path, *at, *end;
     int64_t line;
@@ -23,6 +25,24 @@ static bool accept(struct cursor *cursor, char mark)
     return true;
 }
 
+bool json_trim_strings(json_t *value, struct error *error)
+{
+    if (json_is_string(value)) {
+        struct cell cell = cell_trimmed(json_string_value(value), json_string_length(value));
+
+        return cell.length == json_string_length(value) ||
+               json_string_setn_nocheck(value, cell.text, cell.length) == 0 ||
+               error_no_memory(error);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!json_trim_strings(json_array_get(value, i), error))
+            return false;
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (!json_trim_strings(json_object_iter_value(at), error))
+            return false;
+    return true;
+}
+
 static bool read_item(struct cursor *cursor, json_visitor *visit, void *context,
                       struct error *error)
 {
@@ -34,7 +54,7 @@ static bool read_item(struct cursor *cursor, json_visitor *visit, void *context,
     if (!item)
         return error_at(error, cursor->path, cursor->line + problem.line - 1,
                         "this is not JSON: %s", problem.text);
-    bool visited = visit(context, item, cursor->line, error);
+    bool visited = json_trim_strings(item, error) && visit(context, item, cursor->line, error);
     json_decref(item);
     if (!visited)
         return error_locate(error, cursor->path, cursor->line);

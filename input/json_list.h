@@ -12,4 +12,8 @@ typedef bool json_visitor(void *context, const json_t *item, int64_t line, struc
 bool json_list_read(const char *path, json_visitor *visit, void *context,
                     struct fingerprint *fingerprint, struct error *error);
 
+/* Takes the spaces from around every string within, as from a table's cells. The lists' items have
+ * been through this. */
+bool json_trim_strings(json_t *value, struct error *error);
+
 #endif

@@ -92,8 +92,9 @@ static json_t *read_value(struct stream *stream)
 
     stream->value_bytes = 0;
     if (first == '{' || first == '[' || first == '"')
-        value =
-            json_load_callback(feed, stream, JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &problem);
+        value = json_load_callback(
+            feed, stream, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY,
+            &problem);
     else
         value = read_bare_value(stream, &problem);
     if (value)
@@ -113,7 +114,8 @@ static bool read_list(struct stream *stream, json_visitor *visit, void *context)
     for (bool more = peek(stream) != ']'; more; more = accept(stream, ',')) {
         int64_t line = peek(stream) ? stream->line : 0;
         json_t *item = read_value(stream);
-        bool visited = item && visit(context, item, line, stream->error);
+        bool visited = item && json_trim_strings(item, stream->error) &&
+                       visit(context, item, line, stream->error);
 
         json_decref(item);
         if (!visited)

@@ -4,6 +4,9 @@
 
 #include "core/array.h"
 
+/* A spreadsheet rounds no smaller number to an exponent unless it is told to. */
+enum { ROUNDED_FROM = 1000000 };
+
 static struct mark_use *use_of(struct numerals *numerals, char mark)
 {
     return mark == '.' ? &numerals->point : &numerals->comma;
@@ -118,4 +121,31 @@ const struct numeral_doubt *numerals_doubt(const struct numerals *numerals)
     if (in_doubt(&numerals->comma, &numerals->point, semicolons))
         return &numerals->comma.assumed;
     return NULL;
+}
+
+static bool shows_every_digit(const char *text, int64_t value)
+{
+    for (; *text && *text != 'e' && *text != 'E'; text++)
+        if (is_digit(*text))
+            value /= 10;
+    return value == 0;
+}
+
+bool numeral_parse_count(const char *text, uint64_t max, uint64_t *count)
+{
+    struct decimal number;
+    int64_t value;
+
+    if (parse_count(text, max, count))
+        return true;
+
+    struct cell cell = {text, strlen(text)};
+
+    if (doubtful_mark(cell) || !numeral_parse(&(struct numerals){0}, cell, 0, &number) ||
+        number.negative || !decimal_is_whole(number) ||
+        !decimal_scale(number, 1, INT64_MAX, &value) || (uint64_t)value > max ||
+        (value >= ROUNDED_FROM && !shows_every_digit(text, value)))
+        return false;
+    *count = (uint64_t)value;
+    return true;
 }

@@ -134,10 +134,14 @@ static bool check_whole_table(const struct node_table *table)
 
 static bool read_nodes(struct node_table *table)
 {
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
         if (table->index_of[i] == table->column_count)
             return error_at(table->error, table->path, table->row.line,
                             "a list of nodes needs a column \"%s\"; add it", COLUMNS[i]);
+        if (csv_heads_two_columns(&table->row, COLUMNS[i]))
+            return csv_refuse_heading(table->path, table->row.line, cell_of(table, i).text,
+                                      table->error);
+    }
     while (csv_reader_next(table->reader, &table->row, table->error)) {
         if (table->row.count == 0)
             return check_whole_table(table);

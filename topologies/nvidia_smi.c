@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "input/cell.h"
 #include "input/units.h"
 
 #define NOT_A_GPU UINT32_MAX
@@ -19,8 +20,6 @@ struct table {
 /* A colour code may have lost its escape character in being pasted. */
 static size_t gap_length(const char *text)
 {
-    static const char NO_BREAK_SPACE[] = "\xc2\xa0";
-
     if (*text == ' ' || *text == '\t')
         return 1;
     if (strncmp(text, NO_BREAK_SPACE, 2) == 0)

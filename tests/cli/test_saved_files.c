@@ -246,6 +246,125 @@ static void what_would_mislead_is_named(void **state)
                    "RawUsage=70.000: write a whole number");
 }
 
+static void a_needed_heading_may_not_be_there_twice(void **state)
+{
+    static const struct {
+        const char *command, *text, *message;
+    } CASES[] = {
+        {"trace twice", "submit,duration,gpus,gpus\n0,1,1,2\n", "twice:1: gpus"},
+        {"trace twice", "submit,duration,GPUs,Gpus\n0,1,1,2\n", "heads two columns"},
+        {"trace twice", "JobID|Submit|Start|End|AllocTRES|End\n", "twice:1: \"End\" heads two"},
+        {"cluster twice.csv", "Nodes\nsn,cpu_milli,memory_mib,gpu,model,gpu\n",
+         "twice.csv:2: \"gpu\" heads two"},
+        {"run --failures twice.csv", "host,start,end,host\na,1,2,b\n",
+         "twice.csv:1: \"host\" heads two"},
+        {"run --set slurm.qos=twice", "Name|MaxWall|MaxWall\na|1|2\n",
+         "twice:1: \"MaxWall\" heads two"},
+        {"run --set slurm.usage=twice", "Account|RawUsage|Account\n",
+         "twice:1: \"Account\" heads two"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < LENGTH_OF(CASES); i++) {
+        scratch_file("twice", CASES[i].text);
+        scratch_file("twice.csv", CASES[i].text);
+        assert_refused(run_among_samples("", CASES[i].command), CASES[i].message);
+    }
+    scratch_file("twice.csv", "sn,cpu_milli,memory_mib,GPU,gpu,model,x,x\nn,1000,1,2,7,a,,\n");
+    assert_contains(result_of("cluster twice.csv"), "7 GPUs");
+}
+
+static struct finished trace_of_sacct(const char *row)
+{
+    scratch_file("row.txt",
+                 text_printf("JobID|Submit|Start|ElapsedRaw|TimelimitRaw|NCPUS|AllocTRES\n"
+                             "7|1709285400|1709285400|5|1|1|gres/gpu=1\n%s|gres/gpu=1\n",
+                             row));
+    return run_among_samples("", "trace --csv row.txt");
+}
+
+static void sacct_may_have_a_spreadsheets_whole_numbers(void **state)
+{
+    const char *clean = trace_of_sacct("8|1709285401|1709285460|3600|60|1000").out;
+
+    (void)state;
+    assert_contains(clean, "\n8,1,3600,");
+    assert_string_equal(trace_of_sacct("8|1709285401.0|1.709285460E+09|3.6E+03|60,0|1E+03").out,
+                        clean);
+    assert_null(strstr(trace_of_sacct("8.0|1709285401|1709285460|3600|60|1").out, "3600"));
+    assert_refused(trace_of_sacct("8|1.70929E+09|1709285460|3600|60|1"), "row.txt:3: Submit");
+    assert_refused(trace_of_sacct("8|1709285401|1709285460|3.600|60|1"), "row.txt:3: ElapsedRaw");
+    assert_refused(trace_of_sacct("8|1709285401|1709285460|3600|60.5|1"),
+                   "row.txt:3: TimelimitRaw");
+    assert_refused(trace_of_sacct("8|1709285401|1709285460|3600|60|1.000"), "row.txt:3: NCPUS");
+    assert_refused(trace_of_sacct("1.2E+01|1709285401|1709285460|3600|60|1"), "row.txt:3: JobID");
+}
+
+static void assert_same_after(const char *name, const char *sed_script, const char *command)
+{
+    const char *path = scratch_path(name), *text = text_of_file(path), *clean = result_of(command);
+    const char *edited = run_command("sed", sed_script, path).out;
+
+    assert_string_not_equal(edited, text);
+    scratch_file(name, edited);
+    assert_string_equal(result_of(command), clean);
+    scratch_file(name, text);
+}
+
+static void listings_may_have_a_spreadsheets_whole_numbers(void **state)
+{
+    (void)state;
+    assert_same_after("sacctmgr-qos.txt", "s/|50|/|50.0|/; s/|100|/|1E+02|/; s/|4$/|4,0/", ON_SITE);
+    assert_same_after("sacctmgr-assoc.txt", "s/|1|/|1E+00|/; s/|10|/|10.0|/", ON_SITE);
+    assert_same_after("sshare.txt", "s/50000/5E+04/; s/20000/20000.0/", ON_SITE);
+}
+
+static void spaces_are_no_part_of_a_name(void **state)
+{
+    (void)state;
+    assert_same_after("sacct.json", "s/\"sci\"/\" sci \"/; s/\"gpu\"/\"gpu\xc2\xa0\"/",
+                      "trace --csv sacct.json");
+    assert_same_after("sacct.txt", "s/None /None\xc2\xa0/; s/|sci|/|\xc2\xa0sci\t|/",
+                      "trace --csv sacct.txt");
+    assert_same_after("sacctmgr-assoc.txt", "s/ /\xc2\xa0/g", ON_SITE);
+    assert_same_after("outages.json", "s/\"fault_end\"/\" fault_end \"/",
+                      WITH_FAULTS("outages.json"));
+}
+
+static void an_empty_listing_earns_a_warning(void **state)
+{
+    const char *command = "run --trace jobs.csv --cluster slurm.conf --set slurm.reservations=bare";
+
+    (void)state;
+    scratch_file("bare", "");
+    assert_contains(run_among_samples("", command).err, "bare lists nothing");
+    scratch_file("bare", "No reservations in the system\n");
+    assert_null(strstr(run_among_samples("", command).err, "lists nothing"));
+    scratch_file("bare", "Account|User|RawUsage\n");
+    assert_contains(
+        run_among_samples("", "run --trace jobs.csv --cluster slurm.conf --set slurm.usage=bare")
+            .err,
+        "bare lists nothing");
+}
+
+static void every_partition_of_a_long_list_counts(void **state)
+{
+    const char *conf = "NodeName=n1\nPartitionName=top Nodes=n1 PriorityTier=9\n", *list = "";
+
+    (void)state;
+    for (int i = 0; i < 70; i++) {
+        conf = text_printf("%sPartitionName=p%d Nodes=n1\n", conf, i);
+        list = text_printf("%sp%d,p0,", list, i);
+    }
+    run_command("mkdir", scratch_path("many"));
+    scratch_file("many/slurm.conf", conf);
+    scratch_file("top.sh", text_printf("#!/bin/sh\n#SBATCH -p %stop\n", list));
+    assert_contains(result_of("request --cluster many/slurm.conf top.sh 2>&1"), "keeps to top");
+    scratch_file("top.sh", text_printf("#!/bin/sh\n#SBATCH -p %sabsent\n", list));
+    assert_contains(run_among_samples("", "request --cluster many/slurm.conf top.sh 2>&1").out,
+                    "no partition \"absent\"");
+}
+
 static void assert_same_under(const char *variables)
 {
     for (size_t i = 0; i < LENGTH_OF(SAMPLES); i++)
@@ -276,6 +395,12 @@ int main(void)
         cmocka_unit_test(a_doubtful_date_names_the_option_that_settles_it),
         cmocka_unit_test(words_may_be_in_capitals),
         cmocka_unit_test(what_would_mislead_is_named),
+        cmocka_unit_test(a_needed_heading_may_not_be_there_twice),
+        cmocka_unit_test(sacct_may_have_a_spreadsheets_whole_numbers),
+        cmocka_unit_test(listings_may_have_a_spreadsheets_whole_numbers),
+        cmocka_unit_test(spaces_are_no_part_of_a_name),
+        cmocka_unit_test(an_empty_listing_earns_a_warning),
+        cmocka_unit_test(every_partition_of_a_long_list_counts),
         cmocka_unit_test(the_locale_and_time_zone_change_nothing),
     };
 

@@ -427,6 +427,24 @@ static void creates_and_deletes_nodes(void **state)
     cluster_destroy(cluster);
 }
 
+static void created_nodes_match_features_in_exact_case(void **state)
+{
+    struct cluster *cluster =
+        opened(CONF("MaxNodeCount=2\nNodeSet=s Feature=fast\nPartitionName=q Nodes=s\n"));
+    const char *const lines[] = {"NodeName=d1 Feature=big,Fast", "NodeName=d2 Feature=big,fast"};
+    struct error error;
+
+    (void)state;
+    for (size_t i = 0; i < 2; i++) {
+        uint32_t *nodes = NULL, count = 0;
+
+        assert_true(site_create_nodes(cluster, lines[i], &nodes, &count, &error));
+        assert_int_equal(site_partition_has(cluster->site->partitions, nodes[0]), i == 1);
+        free(nodes);
+    }
+    cluster_destroy(cluster);
+}
+
 static uint64_t hash_of(const char *path)
 {
     struct cluster *cluster = opened(path);
@@ -572,6 +590,7 @@ int main(void)
         cmocka_unit_test(reads_qos_and_reservations),
         cmocka_unit_test(builds_the_tree_of_associations),
         cmocka_unit_test(creates_and_deletes_nodes),
+        cmocka_unit_test(created_nodes_match_features_in_exact_case),
         cmocka_unit_test(fingerprints_every_file),
         cmocka_unit_test(reads_spans_and_versions),
         cmocka_unit_test(a_slurm_conf_brings_slurms_rules_unless_others_are_named),

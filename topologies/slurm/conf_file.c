@@ -195,6 +195,7 @@ static bool read_lines(struct reading *reading, const char *text, struct open_fi
         *out++ = '\0';
         line += strspn(line, BLANKS);
         file->printed |= begins_with(line, "Configuration data as of");
+        file->says_none |= begins_with(line, "No reservations");
         if (is_include(line) ? !include(reading, line + strlen("include"), from, file)
                              : *line && !add_pairs(reading, line, from, file))
             return false;

@@ -1,14 +1,50 @@
 #include "topologies/slurm/listing.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "core/array.h"
-#include "input/csv.h"
+#include "input/numeral.h"
+#include "input/path.h"
 
 enum { MOST_COLUMNS = 128 };
 
+/* The headings that are read, limits apart. */
+static const char COUNTS[] = "Priority,Share,Shares,RawShares,Fairshare,RawUsage";
+static const char OTHERS[] =
+    "Name,Cluster,Account,User,Partition,ParentName,ParName,QOS,DefQOS,DefaultQOS,Flags,"
+    "GraceTime,Preempt,PreemptMode,PreemptExemptTime,UsageFactor";
+
 struct cells {
-    char *text[MOST_COLUMNS];
+    char *text[MOST_COLUMNS + 1]; /* one more shows that there are too many */
     size_t count;
 };
+
+static bool is_limit(const char *heading)
+{
+    return begins_with(heading, "Max") || begins_with(heading, "Grp") ||
+           begins_with(heading, "Min");
+}
+
+static bool is_count(const char *heading)
+{
+    return site_list_has(COUNTS, heading) || begins_with(heading, "MaxJobs") ||
+           same_word(heading, "GrpJobs");
+}
+
+/* A table that is copied from a web page has them, even where they show an account's depth. */
+static void mend_no_break_spaces(char *text)
+{
+    char *out = text;
+
+    for (; *text; text++) {
+        bool found = strncmp(text, NO_BREAK_SPACE, 2) == 0;
+
+        *out++ = (char)(found ? ' ' : *text);
+        text += found;
+    }
+    *out = '\0';
+}
 
 static char *trim_end(char *text)
 {
@@ -20,7 +56,7 @@ static char *trim_end(char *text)
 /* Not by the reader of CSV, which drops the spaces that show an account's depth. */
 static void split(char *line, char delimiter, struct cells *cells)
 {
-    for (cells->count = 0; line && cells->count < MOST_COLUMNS;) {
+    for (cells->count = 0; line && cells->count < LENGTH_OF(cells->text);) {
         char *opening = line + strspn(line, " ");
         char *closing = *opening == '"' ? strchr(opening + 1, '"') : NULL;
         char *next = strchr(closing ? closing : line, delimiter);
@@ -62,6 +98,22 @@ static bool take_headings(struct cells *headings, const char *needed)
     return found;
 }
 
+static bool check_headings(const struct cells *headings, struct pair place, struct error *error)
+{
+    if (headings->count > MOST_COLUMNS)
+        return error_at(error, place.file, place.line, "there are over %d columns; list fewer",
+                        MOST_COLUMNS);
+    for (size_t i = 0; i < headings->count; i++) {
+        const char *heading = headings->text[i];
+        bool is_read = is_limit(heading) || is_count(heading) || site_list_has(OTHERS, heading);
+
+        for (size_t before = 0; is_read && before < i; before++)
+            if (same_word(headings->text[before], heading))
+                return csv_refuse_heading(place.file, place.line, heading, error);
+    }
+    return true;
+}
+
 static bool repeats_headings(const struct cells *cells, const struct cells *headings)
 {
     size_t same = 0;
@@ -79,6 +131,18 @@ static void mend_decimal_comma(char *number)
 
     if (comma)
         *comma = '.';
+}
+
+/* 50.0 becomes 50. What is not plainly a count stays, to be refused. NULL when out of memory. */
+static const char *count_in_digits(struct site *site, const char *value)
+{
+    struct short_text digits;
+    uint64_t count;
+
+    if (!numeral_parse_count(value, UINT64_MAX, &count))
+        return value;
+    (void)snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    return site_keep(site, digits.text);
 }
 
 static bool add_row(struct reading *reading, const struct cells *headings,
@@ -107,6 +171,8 @@ static bool add_row(struct reading *reading, const struct cells *headings,
             mend_decimal_comma(cells->text[i]);
         if (!same_word(key, "Account"))
             value += strspn(value, " \t");
+        if (is_count(key) && !(value = count_in_digits(reading->site, value)))
+            return error_no_memory(reading->error);
         if (*value)
             *pairs++ = (struct pair){key, value, place.file, place.line};
     }
@@ -136,25 +202,36 @@ bool listing_read(struct reading *reading, const char *path, const char *needed,
     free(read);
     if (!text)
         return error_no_memory(reading->error);
+    mend_no_break_spaces(text);
     for (char *end = NULL; (end = strchr(text, '\n')); text = end + 1) {
         *end = '\0';
         place.line++;
         if (!headed)
             delimiter = delimiter_of(text);
         split(text, delimiter, headed ? &cells : &headings);
-        if (!headed)
+        if (!headed) {
             headed = take_headings(&headings, needed);
-        else if ((cells.count > 1 || *cells.text[0]) &&
-                 !add_row(reading, &headings, &cells, place, rows))
+            if (headed && !check_headings(&headings, place, reading->error))
+                return false;
+        } else if ((cells.count > 1 || *cells.text[0]) &&
+                   !add_row(reading, &headings, &cells, place, rows)) {
             return false;
+        }
     }
-    return headed || error_at(reading->error, path, 1,
-                              "there is no heading %s; make the file with: %s", needed, command);
+    if (!headed)
+        return error_at(reading->error, path, 1, "there is no heading %s; make the file with: %s",
+                        needed, command);
+    return rows->count > 0 || listing_note_empty(reading, path, command);
+}
+
+bool listing_note_empty(struct reading *reading, const char *path, const char *command)
+{
+    return site_note(reading->site, reading->error, "%.200s lists nothing; make it again with: %s",
+                     path_base_name(path), command);
 }
 
 bool listing_other_cell(struct reading *reading, const struct pair *cell)
 {
-    return !(begins_with(cell->key, "Max") || begins_with(cell->key, "Grp") ||
-             begins_with(cell->key, "Min") || key_is(cell, "UsageThres,LimitFactor")) ||
+    return !(is_limit(cell->key) || key_is(cell, "UsageThres,LimitFactor")) ||
            not_modelled(reading, "%s", cell->key);
 }

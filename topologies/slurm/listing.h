@@ -10,6 +10,9 @@
 bool listing_read(struct reading *reading, const char *path, const char *needed,
                   const char *command, struct conf_file *rows);
 
+/* A command that fails leaves an empty file. */
+bool listing_note_empty(struct reading *reading, const char *path, const char *command);
+
 /* Lists a cell as not modelled if its heading is that of a limit. */
 bool listing_other_cell(struct reading *reading, const struct pair *cell);
 

@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "input/date.h"
 #include "input/zone.h"
+#include "topologies/slurm/listing.h"
 
 enum { MOST_RESERVATIONS = 4096 };
 
@@ -149,6 +150,8 @@ bool read_reservations(struct reading *reading, const char *path, const char *ti
     bool ok = marked ? conf_file_read(reading, path, &file) && read_entries(&booking, &file)
                      : error_no_memory(reading->error);
 
+    if (ok && !booking.name && !file.says_none)
+        ok = listing_note_empty(reading, path, "scontrol show reservation");
     zone_close(&booking.zone);
     free(marked);
     free(file.lines);

@@ -27,13 +27,33 @@ struct table {
     bool timed; /* some time has been read */
 };
 
-static size_t find_column(const struct csv_row *row, enum column column)
+/* The first of the column's names that the row has, or NULL. */
+static const char *name_in(const struct csv_row *row, enum column column)
 {
     for (size_t spelling = 0; spelling < SPELLINGS; spelling++)
-        for (size_t i = 0; i < row->count; i++)
-            if (csv_same_name(row->cells[i].text, COLUMN_NAMES[column][spelling]))
-                return i;
-    return SIZE_MAX;
+        if (csv_find_column(row, COLUMN_NAMES[column][spelling]) < row->filled)
+            return COLUMN_NAMES[column][spelling];
+    return NULL;
+}
+
+static size_t find_column(const struct csv_row *row, enum column column)
+{
+    const char *name = name_in(row, column);
+
+    return name ? csv_find_column(row, name) : SIZE_MAX;
+}
+
+static bool check_names_differ(const struct table *table, const struct csv_row *header,
+                               struct error *error)
+{
+    for (enum column column = NODE; column < COLUMNS; column++) {
+        const char *name = name_in(header, column);
+
+        if (name && csv_heads_two_columns(header, name))
+            return csv_refuse_heading(table->reading->path, header->line,
+                                      header->cells[table->cell_of[column]].text, error);
+    }
+    return true;
 }
 
 static bool take_header(struct table *table, const struct csv_row *row)
@@ -61,7 +81,7 @@ static bool find_header(struct table *table, struct error *error)
                 return false;
             table->numerals.delimiter = *delimiter;
             if (take_header(table, &row))
-                return true;
+                return check_names_differ(table, &row, error);
         }
     }
     return false;

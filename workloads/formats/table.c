@@ -239,13 +239,10 @@ static bool read_row(struct table *table)
 
 static bool check_names_differ(const struct values *values)
 {
-    const struct csv_row *header = &values->row;
-
     for (enum field field = 0; field < FIELD_COUNT; field++)
-        for (size_t i = 0; is_mapped(&values->mapping, field) && i < header->filled; i++)
-            if (i != values->mapping.columns[field].index &&
-                strcmp(header->cells[i].text, value_cell(values, field).text) == 0)
-                return value_refuse(values, field, "heads two columns; rename one");
+        if (is_mapped(&values->mapping, field) &&
+            csv_heads_two_columns(&values->row, values->mapping.columns[field].name))
+            return value_refuse(values, field, "heads two columns; rename one");
     return true;
 }
 

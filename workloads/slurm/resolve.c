@@ -8,8 +8,6 @@
 #include "workloads/slurm/options.h"
 #include "workloads/slurm/site_limits.h"
 
-enum { MAX_PARTITIONS_TRIED = 64 };
-
 /* One component in one partition. A step that returns false has given a verdict, or set
  * `out_of_memory`. */
 struct attempt {
@@ -185,15 +183,32 @@ static bool is_better(const struct attempt *a, const struct attempt *b)
     return x->down != y->down ? y->down : x->priority_tier > y->priority_tier;
 }
 
+/* Each once, in the order given. Returns how many, or 0 if one is not there. */
+static uint32_t list_partitions(struct attempt *attempt, const char *list, uint32_t *partitions)
+{
+    uint32_t count = 0;
+
+    while (*list) {
+        uint32_t partition = slurm_take_partition(attempt->site, &list, &attempt->answer), at = 0;
+
+        if (!partition)
+            return 0;
+        while (at < count && partitions[at] != partition)
+            at++;
+        if (at == count)
+            partitions[count++] = partition;
+    }
+    return count;
+}
+
 /* Of several partitions the job keeps to one: the first of the highest tier that can run it. */
 static void resolve_in_best(struct attempt *best, const char *list)
 {
     const struct attempt start = *best;
-    uint32_t partitions[MAX_PARTITIONS_TRIED], count = 0;
+    uint32_t *partitions = calloc(best->site->partition_count + 1, sizeof *partitions);
+    uint32_t count = partitions ? list_partitions(best, list, partitions) : 0;
 
-    while (*list && count < LENGTH_OF(partitions))
-        if (!(partitions[count++] = slurm_take_partition(best->site, &list, &best->answer)))
-            return;
+    best->out_of_memory |= !partitions;
     for (uint32_t i = 0; i < count && !best->out_of_memory; i++) {
         struct attempt next = start;
 
@@ -205,7 +220,8 @@ static void resolve_in_best(struct attempt *best, const char *list)
             component_clear(&next.component);
         }
     }
-    if (best->answer.verdict == SLURM_RUNS)
+    free(partitions);
+    if (goes_on(best, !best->out_of_memory))
         answer_note(&best->answer,
                     "waiting in several partitions is not modelled: the job keeps to %s",
                     best->site->partitions[best->component.request.partition - 1].name);

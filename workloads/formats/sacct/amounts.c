@@ -2,7 +2,7 @@
 #include "workloads/formats/sacct/record.h"
 
 #include "core/array.h"
-#include "input/decimal.h"
+#include "input/numeral.h"
 #include "topologies/cluster.h"
 
 enum { ENTRY_MAX = 256 };
@@ -122,8 +122,16 @@ static bool read_list(const struct sacct_context *context, const struct sacct_ro
 static bool fill_in(const struct sacct_context *context, const struct sacct_row *row,
                     enum sacct_field field, uint32_t *amount)
 {
-    return *amount || sacct_is_absent(row->cells[field]) ||
-           parse_amount(row->cells[field], amount) ||
+    const char *text = row->cells[field];
+    uint64_t count;
+
+    if (*amount || sacct_is_absent(text))
+        return true;
+    if (numeral_parse_count(text, INTAKE_COUNT_MAX, &count)) {
+        *amount = (uint32_t)count;
+        return true;
+    }
+    return (strpbrk(text, "KM-") && parse_amount(text, amount)) ||
            sacct_refuse(context, row, field, "is not a count");
 }
 

@@ -184,6 +184,10 @@ bool history_add(struct history *history, const struct sacct_row *row)
     history->row_count++;
     if (!sacct_has_shape(id, SHAPE_ID) || strspn(id, DIGITS) > ID_MAX)
         return sacct_refuse(&history->context, row, field, "is not a job's id");
+    /* 1.23E+02 was the job 123, or its step 123.0. */
+    if (strstr(id, "E+") || strstr(id, "e+"))
+        return sacct_refuse(&history->context, row, field,
+                            "is an id that a spreadsheet has spoilt");
     if (id[strcspn(id, ".[")] != '.') {
         if (!sacct_record_read(&history->context, row, &record))
             return false;

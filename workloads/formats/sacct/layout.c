@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
+#include "input/cell.h"
 
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define PADDING "\" "
@@ -57,6 +58,20 @@ bool sacct_layout_has(const struct sacct_layout *layout, enum sacct_field field)
         if (layout->columns[i].field == field)
             return true;
     return false;
+}
+
+const char *sacct_layout_repeated(const struct sacct_layout *layout)
+{
+    bool seen[SACCT_FIELD_COUNT] = {false};
+
+    for (size_t i = 0; i < layout->column_count; i++) {
+        enum sacct_field field = layout->columns[i].field;
+
+        if (field != SACCT_UNUSED && seen[field])
+            return layout->columns[i].name;
+        seen[field] = true;
+    }
+    return NULL;
 }
 
 static bool is_cut_at_commas(const struct sacct_layout *layout)
@@ -201,11 +216,12 @@ static const char *rejoin(const struct sacct_layout *layout, char **items, size_
     return items[0];
 }
 
-static const char *without_trailing_spaces(char *text)
+static const char *without_spaces_around(char *text)
 {
-    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
-        text[--length] = '\0';
-    return text;
+    struct cell cell = cell_trimmed(text, strlen(text));
+
+    text[(size_t)(cell.text - text) + cell.length] = '\0';
+    return cell.text;
 }
 
 enum sacct_match sacct_match(const struct sacct_layout *layout, struct sacct_pieces *pieces,
@@ -227,7 +243,7 @@ enum sacct_match sacct_match(const struct sacct_layout *layout, struct sacct_pie
             continue;
         if (puzzle.least[i] == puzzle.most[i] && puzzle.least[i + 1] == puzzle.most[i + 1]) {
             row->cells[column->field] =
-                count > 1 ? rejoin(layout, first, count) : without_trailing_spaces(*first);
+                count > 1 ? rejoin(layout, first, count) : without_spaces_around(*first);
         } else if (column->shape == SHAPE_TEXT) {
             row->cells[column->field] = "";
             match = MATCH_BUT_FOR_TEXT;

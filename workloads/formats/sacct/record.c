@@ -2,7 +2,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
-#include "input/decimal.h"
+#include "input/numeral.h"
 #include "workloads/formats/sacct/advice.h"
 
 bool sacct_refuse(const struct sacct_context *context, const struct sacct_row *row,
@@ -25,7 +25,7 @@ static bool read_instant(struct sacct_context *context, const struct sacct_row *
     *unix_us = NO_TIME;
     if (sacct_is_absent(text))
         return true;
-    if (parse_count(text, TIME_MAX_US / SECOND_US, &seconds)) {
+    if (!strchr(text, ':') && numeral_parse_count(text, TIME_MAX_US / SECOND_US, &seconds)) {
         *unix_us = seconds ? (int64_t)seconds * SECOND_US : NO_TIME;
         return true;
     }
@@ -67,8 +67,8 @@ static bool read_span(const struct sacct_context *context, const struct sacct_ro
     if (sacct_is_absent(row->cells[raw]))
         return sacct_is_absent(row->cells[clock]) || parse_clock_us(row->cells[clock], span_us) ||
                sacct_refuse(context, row, clock, "is not [DD-[HH:]]MM:SS");
-    if (!parse_count(row->cells[raw], (uint64_t)(TIME_MAX_US / unit_us), &count))
-        return sacct_refuse(context, row, raw, "is not a whole number within 200 years");
+    if (!numeral_parse_count(row->cells[raw], (uint64_t)(TIME_MAX_US / unit_us), &count))
+        return sacct_refuse(context, row, raw, "is not plainly a whole number within 200 years");
     *span_us = (int64_t)count * unit_us;
     return true;
 }

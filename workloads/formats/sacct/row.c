@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/array.h"
+#include "input/cell.h"
 #include "input/decimal.h"
 
 static const struct sacct_column COLUMNS[] = {
@@ -81,8 +82,15 @@ const char *sacct_field_name(enum sacct_field field)
 
 bool sacct_is_absent(const char *text)
 {
-    static const char *const WORDS[] = {"Unknown",         "None",    "None assigned", "UNLIMITED",
-                                        "Partition_Limit", "INVALID", "N/A",           "(null)"};
+    static const char *const WORDS[] = {"Unknown",
+                                        "None",
+                                        "None assigned",
+                                        "UNLIMITED",
+                                        "Partition_Limit",
+                                        "INVALID",
+                                        "N/A",
+                                        "(null)",
+                                        ("None" NO_BREAK_SPACE "assigned")};
 
     if (!text || !*text)
         return true;

@@ -2,6 +2,7 @@
 #include "workloads/formats/format.h"
 
 #include "core/array.h"
+#include "input/csv.h"
 #include "workloads/formats/sacct/advice.h"
 #include "workloads/formats/sacct/history.h"
 #include "workloads/formats/sacct/layout.h"
@@ -163,7 +164,10 @@ static bool check_columns(struct intake *intake, const struct sacct_layout *layo
                         sacct_layout_has(layout, SACCT_ELAPSED_RAW);
     bool has_size = has_tres(layout) || history_assumes_gpus(intake->options);
     char missing[sizeof ", JobID, Submit, Start, End, AllocTRES"];
+    const char *repeated = sacct_layout_repeated(layout);
 
+    if (repeated)
+        return csv_refuse_heading(intake->account->file, line, repeated, intake->error);
     snprintf(missing, sizeof missing, "%s%s%s%s%s", has_id(layout) ? "" : ", JobID",
              sacct_layout_has(layout, SACCT_SUBMIT) ? "" : ", Submit",
              sacct_layout_has(layout, SACCT_START) ? "" : ", Start", has_run_time ? "" : ", End",
