@@ -253,7 +253,9 @@ static void a_needed_heading_may_not_be_there_twice(void **state)
     } CASES[] = {
         {"trace twice", "submit,duration,gpus,gpus\n0,1,1,2\n", "twice:1: gpus"},
         {"trace twice", "submit,duration,GPUs,Gpus\n0,1,1,2\n", "heads two columns"},
-        {"trace twice", "JobID|Submit|Start|End|AllocTRES|End\n", "twice:1: \"End\" heads two"},
+        {"trace twice",
+         "JobID|Submit|Start|End|AllocTRES|End\n1|5|5|9|gres/gpu=1|9\n2|5|5|9|gres/gpu=1|8\n",
+         "twice:3: \"End\" heads two"},
         {"cluster twice.csv", "Nodes\nsn,cpu_milli,memory_mib,gpu,model,gpu\n",
          "twice.csv:2: \"gpu\" heads two"},
         {"run --failures twice.csv", "host,start,end,host\na,1,2,b\n",

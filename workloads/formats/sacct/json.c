@@ -135,10 +135,10 @@ static bool read_job(void *context, const json_t *job, int64_t line, struct erro
 {
     struct reader *reader = context;
     const char *file = reader->history.context.intake->account->file;
-    struct sacct_row row = {line,
-                            {[SACCT_JOB_ID] = reader->id,
-                             [SACCT_ALLOC_TRES] = reader->given,
-                             [SACCT_REQ_TRES] = reader->asked}};
+    struct sacct_row row = {.line = line,
+                            .cells = {[SACCT_JOB_ID] = reader->id,
+                                      [SACCT_ALLOC_TRES] = reader->given,
+                                      [SACCT_REQ_TRES] = reader->asked}};
 
     if (member_at(job, "job_state")) {
         error_at(error, file, line,

@@ -60,20 +60,6 @@ bool sacct_layout_has(const struct sacct_layout *layout, enum sacct_field field)
     return false;
 }
 
-const char *sacct_layout_repeated(const struct sacct_layout *layout)
-{
-    bool seen[SACCT_FIELD_COUNT] = {false};
-
-    for (size_t i = 0; i < layout->column_count; i++) {
-        enum sacct_field field = layout->columns[i].field;
-
-        if (field != SACCT_UNUSED && seen[field])
-            return layout->columns[i].name;
-        seen[field] = true;
-    }
-    return NULL;
-}
-
 static bool is_cut_at_commas(const struct sacct_layout *layout)
 {
     return strcmp(layout->delimiter, ",") == 0;
@@ -242,8 +228,13 @@ enum sacct_match sacct_match(const struct sacct_layout *layout, struct sacct_pie
         if (column->field == SACCT_UNUSED)
             continue;
         if (puzzle.least[i] == puzzle.most[i] && puzzle.least[i + 1] == puzzle.most[i + 1]) {
-            row->cells[column->field] =
+            const char *earlier = row->cells[column->field];
+            const char *cell =
                 count > 1 ? rejoin(layout, first, count) : without_spaces_around(*first);
+
+            row->cells[column->field] = cell;
+            if (earlier && match == MATCH_SURE && strcmp(earlier, cell) != 0)
+                row->disputed = column->field;
         } else if (column->shape == SHAPE_TEXT) {
             row->cells[column->field] = "";
             match = MATCH_BUT_FOR_TEXT;

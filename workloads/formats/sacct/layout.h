@@ -34,8 +34,6 @@ enum sacct_match {
 /* False unless the line is names with the same delimiter between them. */
 bool sacct_layout_read(const char *header, struct sacct_layout *layout);
 bool sacct_layout_has(const struct sacct_layout *layout, enum sacct_field field);
-/* The name of a column that is read and is there twice, or NULL. */
-const char *sacct_layout_repeated(const struct sacct_layout *layout);
 
 /* False when out of memory. */
 bool sacct_cut(const struct sacct_layout *layout, const char *text, struct sacct_pieces *pieces);

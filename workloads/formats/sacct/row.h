@@ -63,6 +63,7 @@ struct sacct_column {
 struct sacct_row {
     int64_t line;
     const char *cells[SACCT_FIELD_COUNT]; /* NULL where the dump has no such column */
+    enum sacct_field disputed; /* sacct prints a column as often as it is asked to; these differ */
 };
 
 /* Whatever the case. A name that is not known gives a column of words that is not used. */

@@ -2,7 +2,6 @@
 #include "workloads/formats/format.h"
 
 #include "core/array.h"
-#include "input/csv.h"
 #include "workloads/formats/sacct/advice.h"
 #include "workloads/formats/sacct/history.h"
 #include "workloads/formats/sacct/layout.h"
@@ -103,6 +102,10 @@ static bool take_row(struct reader *reader, int64_t line)
     struct sacct_row row = {.line = line};
     enum sacct_match match = sacct_match(&reader->layout, &reader->pieces, &row);
 
+    if (row.disputed)
+        return error_at(intake->error, intake->account->file, line,
+                        "\"%s\" heads two columns, which differ in this row; remove one",
+                        sacct_field_name(row.disputed));
     if (match == MATCH_BUT_FOR_TEXT)
         account_remark(intake->account, REMARK_TEXT_UNCLEAR, line);
     if (match == MATCH_SURE || match == MATCH_BUT_FOR_TEXT)
@@ -164,10 +167,7 @@ static bool check_columns(struct intake *intake, const struct sacct_layout *layo
                         sacct_layout_has(layout, SACCT_ELAPSED_RAW);
     bool has_size = has_tres(layout) || history_assumes_gpus(intake->options);
     char missing[sizeof ", JobID, Submit, Start, End, AllocTRES"];
-    const char *repeated = sacct_layout_repeated(layout);
 
-    if (repeated)
-        return csv_refuse_heading(intake->account->file, line, repeated, intake->error);
     snprintf(missing, sizeof missing, "%s%s%s%s%s", has_id(layout) ? "" : ", JobID",
              sacct_layout_has(layout, SACCT_SUBMIT) ? "" : ", Submit",
              sacct_layout_has(layout, SACCT_START) ? "" : ", Start", has_run_time ? "" : ", End",
