@@ -329,6 +329,8 @@ static void spaces_are_no_part_of_a_name(void **state)
     assert_same_after("sacct.txt", "s/None /None\xc2\xa0/; s/|sci|/|\xc2\xa0sci\t|/",
                       "trace --csv sacct.txt");
     assert_same_after("sacctmgr-assoc.txt", "s/ /\xc2\xa0/g", ON_SITE);
+    assert_same_after("nodes.conf", "s/ /\xc2\xa0/g", ON_SITE);
+    assert_same_after("reservations.txt", "s/ /\xc2\xa0/g", ON_SITE);
     assert_same_after("outages.json", "s/\"fault_end\"/\" fault_end \"/",
                       WITH_FAULTS("outages.json"));
 }

@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/mix.h"
+#include "input/cell.h"
 #include "input/path.h"
 
 #define BLANKS " \t"
@@ -24,6 +25,19 @@ void reading_count_file(struct reading *reading, struct fingerprint fingerprint)
 {
     reading->fingerprint.hash = mix_in(reading->fingerprint.hash, fingerprint.hash);
     reading->fingerprint.bytes += fingerprint.bytes;
+}
+
+void mend_no_break_spaces(char *text)
+{
+    char *out = text;
+
+    for (; *text; text++) {
+        bool found = strncmp(text, NO_BREAK_SPACE, 2) == 0;
+
+        *out++ = (char)(found ? ' ' : *text);
+        text += found;
+    }
+    *out = '\0';
 }
 
 /* Cuts the value off at `at`, and returns what follows it; NULL if its quote is not closed. */
@@ -211,6 +225,7 @@ static bool read_file(struct reading *reading, struct open_file *from, struct co
     if (!text)
         return false;
     reading_count_file(reading, fingerprint);
+    mend_no_break_spaces(text);
 
     bool ok = read_lines(reading, text, from, file);
 

@@ -43,6 +43,8 @@ struct conf_file {
 bool conf_file_read(struct reading *reading, const char *path, struct conf_file *file);
 bool conf_file_add_text(struct reading *reading, const char *text, struct conf_file *file);
 void reading_count_file(struct reading *reading, struct fingerprint fingerprint);
+/* Makes them plain. Text that is copied from a web page has them. */
+void mend_no_break_spaces(char *text);
 
 bool same_word(const char *a, const char *b); /* in any case */
 bool begins_with(const char *text, const char *prefix);

@@ -32,20 +32,6 @@ static bool is_count(const char *heading)
            same_word(heading, "GrpJobs");
 }
 
-/* A table that is copied from a web page has them, even where they show an account's depth. */
-static void mend_no_break_spaces(char *text)
-{
-    char *out = text;
-
-    for (; *text; text++) {
-        bool found = strncmp(text, NO_BREAK_SPACE, 2) == 0;
-
-        *out++ = (char)(found ? ' ' : *text);
-        text += found;
-    }
-    *out = '\0';
-}
-
 static char *trim_end(char *text)
 {
     for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
