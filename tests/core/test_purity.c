@@ -6,8 +6,9 @@
 #include "core/array.h"
 #include "tests/support/harness.h"
 
-static const char *const ALLOWED_CALLS[] = {"calloc",  "malloc", "realloc", "free",   "memcpy",
-                                            "memmove", "memset", "memcmp",  "strcmp", "qsort"};
+static const char *const ALLOWED_CALLS[] = {"calloc", "malloc",  "realloc", "free",
+                                            "memcpy", "memmove", "memset",  "memcmp",
+                                            "strcmp", "qsort",   "bcmp"};
 
 /* What compilers add: hardening, sanitizers, coverage and the table of addresses. */
 static const char *const COMPILER_PREFIXES[] = {
