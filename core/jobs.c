@@ -83,7 +83,7 @@ void jobs_clear(struct rs_core *core)
     map_clear(&core->slot_by_id);
 }
 
-void job_pick_nodes(struct rs_core *core, uint32_t slot)
+static void begin_placement(struct rs_core *core, uint32_t slot)
 {
     const struct job_slot *job = &core->jobs[slot];
 
@@ -91,7 +91,27 @@ void job_pick_nodes(struct rs_core *core, uint32_t slot)
     core->search.random_state = mix_in(core->seed + job->attempt, job->id);
     core->search.job = job;
     core->stats.placements_tried++;
+}
+
+void job_pick_nodes(struct rs_core *core, uint32_t slot)
+{
+    begin_placement(core, slot);
     place_nodes(&core->search, core->placement_rule);
+}
+
+void job_pick_future_nodes(struct rs_core *core, uint32_t slot, uint64_t *nodes)
+{
+    const struct search *search = &core->search;
+
+    begin_placement(core, slot);
+    if (flat_takes_lowest(core->placement_rule, &core->up) &&
+        takes_any_candidates(search->layout)) {
+        bitmap_clear(nodes, core->machine.words);
+        bitmap_add_lowest(nodes, search->candidates, search->layout->node_count,
+                          core->machine.words);
+    } else {
+        place_node_set(&core->search, core->placement_rule, nodes);
+    }
 }
 
 bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)

@@ -14,6 +14,8 @@ void jobs_clear(struct rs_core *core);
 bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded);
 /* Has the placement rule choose among the gathered candidates, which fit. */
 void job_pick_nodes(struct rs_core *core, uint32_t slot);
+/* The same as a set, for candidates that were gathered against core->up. */
+void job_pick_future_nodes(struct rs_core *core, uint32_t slot, uint64_t *nodes);
 /* Fills core->proposal with a place for the job now, if there is one. `excluded` may be NULL. */
 bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded);
 

@@ -94,6 +94,14 @@ static inline void bitmap_subtract(uint64_t *map, const uint64_t *other, size_t 
         map[i] &= ~other[i];
 }
 
+/* `to` may be one of the two. */
+static inline void bitmap_difference(uint64_t *to, const uint64_t *a, const uint64_t *b,
+                                     size_t words)
+{
+    for (size_t i = 0; i < words; i++)
+        to[i] = a[i] & ~b[i];
+}
+
 /* Says whether the two have anything in common. `to` may be one of them. */
 static inline bool bitmap_intersect(uint64_t *to, const uint64_t *a, const uint64_t *b,
                                     size_t words)
@@ -111,6 +119,8 @@ static inline uint32_t bitmap_add_lowest(uint64_t *map, const uint64_t *other, u
 {
     for (size_t i = 0; count && i < words; i++) {
         uint64_t word = other[i] & ~map[i];
+        if (!word)
+            continue;
         if (bits_count(word) > count)
             word = bits_take_lowest(word, count);
         map[i] |= word;

@@ -55,6 +55,22 @@ static void count_children(struct search *search, const uint64_t *set, uint32_t 
         search->domain_counts[child] = machine_count_in(search->machine, set, child);
 }
 
+/* Takes all of the child, and of later ones that have as many, for as long as that is too few.
+ * Returns how many are still wanted. */
+static uint32_t take_equal_children(struct search *search, uint64_t *from, uint32_t child,
+                                    uint32_t count)
+{
+    for (uint32_t held = search->domain_counts[child]; child && held < count;
+         child = search->machine->domains[child].next_sibling) {
+        if (search->domain_counts[child] != held)
+            continue;
+        pick_first_fit(search, from, child, held);
+        search->domain_counts[child] = 0;
+        count -= held;
+    }
+    return count;
+}
+
 void pick_topology(struct search *search, uint64_t *from, uint32_t domain, uint32_t count)
 {
     const struct domain *domains = search->machine->domains;
@@ -68,9 +84,7 @@ void pick_topology(struct search *search, uint64_t *from, uint32_t domain, uint3
             domain = child;
             count_children(search, counted, domain);
         } else {
-            pick_first_fit(search, from, child, held);
-            search->domain_counts[child] = 0;
-            count -= held;
+            count = take_equal_children(search, from, child, count);
         }
     }
     pick_best_fit(search, from, domain, count);

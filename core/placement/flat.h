@@ -5,13 +5,19 @@
 
 #include "core/placement/place.h"
 
-static inline bool flat_applies(const struct placement_rule *rule, const struct space *space,
-                                const struct shape *shape)
+/* Whether the rule, given only empty nodes of that space, would take the lowest. */
+static inline bool flat_takes_lowest(const struct placement_rule *rule, const struct space *space)
 {
     const struct machine *machine = space->machine;
 
-    return shape->any_empty_nodes && rule->lowest_of_equals && machine->domain_count == 1 &&
-           machine->uniform && !space->impaired_count;
+    return rule->lowest_of_equals && machine->domain_count == 1 && machine->uniform &&
+           !space->impaired_count;
+}
+
+static inline bool flat_applies(const struct placement_rule *rule, const struct space *space,
+                                const struct shape *shape)
+{
+    return shape->any_empty_nodes && flat_takes_lowest(rule, space);
 }
 
 /* Proposes what place_nodes and place_gpus would. There are enough empty nodes. */

@@ -165,12 +165,16 @@ static void place_again_under_largest_leaves(struct search *search,
     place_parts(search, rule, within);
 }
 
+static uint32_t first_domain(const struct search *search, const struct placement_rule *rule)
+{
+    return rule->keeps_together && search->layout->node_count > 1 ? search_tightest_domain(search)
+                                                                  : ROOT_DOMAIN;
+}
+
 static void place_one_component(struct search *search, const struct placement_rule *rule)
 {
     const struct layout *layout = search->layout;
-    uint32_t within = rule->keeps_together && layout->node_count > 1
-                          ? search_tightest_domain(search)
-                          : ROOT_DOMAIN;
+    uint32_t within = first_domain(search, rule);
 
     search->pick_count = search->part = 0;
     if (layout->segment_nodes == layout->node_count)
@@ -195,4 +199,23 @@ void place_nodes(struct search *search, const struct placement_rule *rule)
     else
         place_one_component(search, rule);
     sort_picks(search);
+}
+
+void place_node_set(struct search *search, const struct placement_rule *rule, uint64_t *nodes)
+{
+    const struct layout *layout = search->layout;
+    size_t words = search->machine->words;
+
+    if (!takes_any_candidates(layout)) {
+        place_nodes(search, rule);
+        bitmap_clear(nodes, words);
+        for (uint32_t i = 0; i < search->pick_count; i++)
+            bitmap_add(nodes, search->picks[i].node);
+        return;
+    }
+    /* What the rule has taken is missing from the candidates, so the picks need not be read. */
+    bitmap_copy(nodes, search->candidates, words);
+    search->pick_count = 0;
+    pick_up_to(search, rule, 0, first_domain(search, rule), layout->node_count);
+    bitmap_subtract(nodes, search->candidates, words);
 }

@@ -13,6 +13,9 @@ struct proposal {
 /* The gathered layout fits. Leaves its nodes in search->picks, in node order. */
 void place_nodes(struct search *search, const struct placement_rule *rule);
 
+/* The same nodes, as a set instead. */
+void place_node_set(struct search *search, const struct placement_rule *rule, uint64_t *nodes);
+
 /* Gives search->picks their GPUs. Each has room in `space`. */
 void place_gpus(const struct search *search, const struct placement_rule *rule,
                 const struct space *space, struct proposal *proposal);

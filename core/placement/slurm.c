@@ -38,19 +38,36 @@ struct run {
 static struct run run_from(const struct search *search, const uint64_t *from, uint32_t first)
 {
     const uint64_t *required = search->layout->required;
+    uint32_t all = search->machine->node_count;
     struct run run = {.first = first, .end = first, .start = first};
 
-    for (; run.end < search->machine->node_count; run.end++) {
-        if (bitmap_has(from, run.end)) {
-            run.candidates++;
-        } else if (!required || !bitmap_has(required, run.end)) {
-            break;
-        } else if (!run.has_required) {
-            run.has_required = true;
-            run.start = run.end;
-        }
+    for (;; run.end++) {
+        uint32_t end = bitmap_next_absent(from, run.end, all);
+        run.candidates += end - run.end;
+        run.end = end;
+        if (end == all || !required || !bitmap_has(required, end))
+            return run;
+        run.start = run.has_required ? run.start : end;
+        run.has_required = true;
     }
-    return run;
+}
+
+static struct run best_run(const struct search *search, const uint64_t *from, uint32_t wanted)
+{
+    const uint64_t *required = search->layout->required;
+    uint32_t all = search->machine->node_count;
+    struct run best = {0};
+
+    for (uint32_t first = 0; first < all;) {
+        uint32_t candidate = bitmap_next(from, first, all);
+        struct run run =
+            run_from(search, from, required ? bitmap_next(required, first, candidate) : candidate);
+        if (run.candidates && ((run.has_required && !best.has_required) ||
+                               fits_better(run.candidates, best.candidates, wanted)))
+            best = run;
+        first = run.end;
+    }
+    return best;
 }
 
 /* Without a topology, a run is what a leaf is otherwise. One with a required node displaces those
@@ -58,15 +75,7 @@ static struct run run_from(const struct search *search, const uint64_t *from, ui
 static void pick_runs(struct search *search, uint64_t *from, uint32_t count)
 {
     for (uint32_t total = search->pick_count + count; search->pick_count < total;) {
-        struct run best = {0};
-        for (uint32_t first = 0; first < search->machine->node_count;) {
-            struct run run = run_from(search, from, first);
-            if (run.candidates &&
-                ((run.has_required && !best.has_required) ||
-                 fits_better(run.candidates, best.candidates, total - search->pick_count)))
-                best = run;
-            first = run.end + 1;
-        }
+        struct run best = best_run(search, from, total - search->pick_count);
         for (uint32_t node = best.start; node < best.end && search->pick_count < total; node++)
             if (bitmap_has(from, node))
                 search_take(search, from, node);
@@ -176,26 +185,24 @@ uint32_t slurm_domain_for_segment(struct search *search, uint32_t within)
     return best;
 }
 
-static uint32_t hops_between(const struct domain *domains, uint32_t a, uint32_t b)
+static void note_leaf_used(struct search *search, uint32_t leaf)
 {
-    uint32_t hops = 0;
-
-    /* Domains are numbered depth first, so the later of two is never above the other. */
-    while (a != b) {
-        uint32_t *later = a > b ? &a : &b;
-        hops += 1 + domains[*later].doubles;
-        *later = domains[*later].parent;
-    }
-    return hops;
+    search->domain_uses[ROOT_DOMAIN]++;
+    for (uint32_t at = leaf; at != ROOT_DOMAIN; at = search->machine->domains[at].parent)
+        search->domain_uses[at]++;
 }
 
-static void note_leaf_used(struct search *search, uint32_t used)
+/* The hops from a leaf to all that are used, less those from the root: each step down leads towards
+ * the ones below it, and away from the rest. */
+static int64_t hops_from(const struct search *search, uint32_t leaf)
 {
-    const struct machine *machine = search->machine;
+    const struct domain *domains = search->machine->domains;
+    const uint32_t *uses = search->domain_uses;
+    int64_t hops = 0;
 
-    for (uint32_t i = 0; i < machine->leaf_count; i++)
-        search->domain_hops[machine->leaves[i]] +=
-            hops_between(machine->domains, machine->leaves[i], used);
+    for (uint32_t at = leaf; at != ROOT_DOMAIN; at = domains[at].parent)
+        hops += (1 + domains[at].doubles) * (uses[ROOT_DOMAIN] - 2 * (int64_t)uses[at]);
+    return hops;
 }
 
 /* A switch of Slurm's tree: a domain, or one of its doubles. */
@@ -209,12 +216,20 @@ static struct rung rung_above(const struct domain *domains, struct rung rung)
                                                     : (struct rung){domains[rung.domain].parent, 0};
 }
 
-static bool leaf_beats(const struct search *search, uint32_t leaf, uint32_t best, uint32_t wanted)
+struct contender {
+    uint32_t leaf;
+    int64_t hops;
+};
+
+static bool beats(const struct search *search, struct contender next, struct contender leader,
+                  uint32_t wanted)
 {
     const struct domain *domains = search->machine->domains;
     const uint32_t *counts = search->domain_counts;
-    uint32_t hops = search->domain_hops[leaf], best_hops = search->domain_hops[best];
+    uint32_t leaf = next.leaf, best = leader.leaf;
 
+    if (next.hops > leader.hops)
+        return false;
     for (struct rung ours = {leaf, 0}, theirs = {best, 0};
          counts[leaf] < wanted && counts[best] < wanted;) {
         ours = rung_above(domains, ours);
@@ -224,9 +239,8 @@ static bool leaf_beats(const struct search *search, uint32_t leaf, uint32_t best
         leaf = ours.domain;
         best = theirs.domain;
     }
-    if (hops != best_hops)
-        return hops < best_hops && counts[leaf] >= wanted;
-    return fits_better(counts[leaf], counts[best], wanted);
+    return next.hops < leader.hops ? counts[leaf] >= wanted
+                                   : fits_better(counts[leaf], counts[best], wanted);
 }
 
 static void start_tree_search(struct search *search, const uint64_t *from, uint32_t domain)
@@ -234,11 +248,11 @@ static void start_tree_search(struct search *search, const uint64_t *from, uint3
     const struct machine *machine = search->machine;
 
     memset(search->domain_counts, 0, machine->domain_count * sizeof *search->domain_counts);
-    memset(search->domain_hops, 0, machine->domain_count * sizeof *search->domain_hops);
+    memset(search->domain_uses, 0, machine->domain_count * sizeof *search->domain_uses);
     search_count_domains(search, from, domain);
-    for (uint32_t i = 0; search->pick_count && i < machine->leaf_count; i++)
-        if (has_pick_in(search, 0, machine->leaves[i]))
-            note_leaf_used(search, machine->leaves[i]);
+    for (uint32_t i = 0; i < search->pick_count; i++)
+        if (!search->domain_uses[machine->leaf_of[search->picks[i].node]])
+            note_leaf_used(search, machine->leaf_of[search->picks[i].node]);
     /* Above the leaves, Slurm still counts the nodes that the job began with. */
     for (uint32_t i = 0; i < search->pick_count; i++) {
         uint32_t node = search->picks[i].node;
@@ -250,24 +264,91 @@ static void start_tree_search(struct search *search, const uint64_t *from, uint3
     }
 }
 
-/* Ties go to the earlier leaf of the file. */
+static void find_fullest(const struct search *search, struct leaf_row *row)
+{
+    const uint32_t *leaves = search->machine->leaves;
+
+    row->fullest = leaves[row->first];
+    for (uint32_t i = row->first + 1; i < row->end; i++)
+        if (search->domain_counts[leaves[i]] > search->domain_counts[row->fullest])
+            row->fullest = leaves[i];
+}
+
+static bool stand_alike(const struct domain *a, const struct domain *b)
+{
+    return a->parent == b->parent && !a->doubles && !b->doubles;
+}
+
+/* Fills search->leaf_rows with those that have a candidate, and returns their end. */
+static struct leaf_row *list_rows(struct search *search)
+{
+    const struct machine *machine = search->machine;
+    struct leaf_row *row = search->leaf_rows;
+
+    for (uint32_t first = 0, end; first < machine->leaf_count; first = end) {
+        end = first + 1;
+        if (!search->domain_counts[machine->leaves[first]])
+            continue;
+        while (end < machine->leaf_count && stand_alike(&machine->domains[machine->leaves[first]],
+                                                        &machine->domains[machine->leaves[end]]))
+            end++;
+        *row = (struct leaf_row){.first = first, .end = end};
+        find_fullest(search, row++);
+    }
+    return row;
+}
+
+/* The best leaf so far, and its row, which is NULL until there is one. */
+struct contest {
+    struct contender leader;
+    struct leaf_row *row;
+    uint32_t wanted;
+};
+
+static void enter(const struct search *search, struct contest *contest, struct leaf_row *row,
+                  struct contender next)
+{
+    if (search->domain_counts[next.leaf] &&
+        (!contest->row || beats(search, next, contest->leader, contest->wanted))) {
+        contest->leader = next;
+        contest->row = row;
+    }
+}
+
+/* Slurm's comparison is not transitive, so leaves enter in the order of the file, and ties go to
+ * the earlier. If none of a row has enough, its fullest does for all. */
+static struct contest hold_contest(struct search *search, const struct leaf_row *end,
+                                   uint32_t wanted)
+{
+    struct contest contest = {.wanted = wanted};
+
+    for (struct leaf_row *row = search->leaf_rows; row < end; row++) {
+        struct contender next = {row->fullest, hops_from(search, row->fullest)};
+        if (search->domain_counts[row->fullest] < wanted) {
+            enter(search, &contest, row, next);
+            continue;
+        }
+        for (uint32_t i = row->first; i < row->end; i++) {
+            next.leaf = search->machine->leaves[i];
+            enter(search, &contest, row, next);
+        }
+    }
+    return contest;
+}
+
 static void pick_leaves(struct search *search, uint64_t *from, uint32_t domain, uint32_t count)
 {
     const struct machine *machine = search->machine;
 
     count -= fill_used_leaves(search, from, domain, count, 0);
-    if (!count)
+    if (!count || !machine->domains[domain].first_child) {
+        pick_first_fit(search, from, domain, count);
         return;
+    }
     start_tree_search(search, from, domain);
-    for (;;) {
-        const uint32_t *leaf = machine->leaves, *end = leaf + machine->leaf_count;
-        while (!search->domain_counts[*leaf])
-            leaf++;
-        uint32_t best = *leaf;
-        while (++leaf < end)
-            if (search->domain_counts[*leaf] && leaf_beats(search, *leaf, best, count))
-                best = *leaf;
-
+    for (struct leaf_row *end = list_rows(search);;) {
+        struct contest won = hold_contest(search, end, count);
+        uint32_t best = won.leader.leaf;
         uint32_t taken = take_from_leaf(search, from, best, count);
         count -= taken;
         if (!count)
@@ -275,6 +356,9 @@ static void pick_leaves(struct search *search, uint64_t *from, uint32_t domain, 
         for (uint32_t above = best; above != domain; above = machine->domains[above].parent)
             search->domain_counts[above] -= taken;
         note_leaf_used(search, best);
+        find_fullest(search, won.row);
+        if (!search->domain_counts[won.row->fullest])
+            memmove(won.row, won.row + 1, (size_t)(--end - won.row) * sizeof *end);
     }
 }
 

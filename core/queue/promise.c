@@ -168,12 +168,6 @@ static bool proposal_leaves_room(struct rs_core *core, struct promise *promise)
     return room;
 }
 
-static bool takes_any_candidates(const struct layout *layout)
-{
-    return layout->part_count == 1 && !layout->segment_nodes && !layout->required &&
-           !layout->most_leaves && !layout->components;
-}
-
 /* Fills `nodes` with a place for the gathered layout, on preferred nodes as far as they go. One of
  * thousands of nodes is found a word at a time, if any candidates will do. */
 static void place_on_preferred(struct search *search, uint64_t *nodes)

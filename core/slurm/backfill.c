@@ -98,32 +98,78 @@ static bool fits_now(struct slurm *slurm, const struct waiter *job)
     struct rs_core *core = slurm->core;
 
     reservations_deny(slurm, job->slot, core->now_us, slurm->excluded);
-    forecast_add_planned(slurm, forecast_clear_until_us(job, core->now_us), slurm->excluded);
+    claims_deny(&slurm->forecast.claims, core->now_us, forecast_clear_until_us(job, core->now_us),
+                slurm->excluded);
     slurm->victims.count = 0;
     return job_gather(core, job->slot, slurm->excluded) ||
            preempt_find_victims(slurm, job->slot, slurm->excluded);
+}
+
+/* How many of its candidates a job that fits now could lose to further plans, and still fit. */
+struct margin {
+    int64_t nodes;
+    size_t pieces_seen; /* of the claims */
+};
+
+/* For a job that fits_now has just passed. Where a count would not tell, there is none. */
+static struct margin measure_margin(struct slurm *slurm)
+{
+    const struct search *search = &slurm->core->search;
+
+    if (slurm->victims.count || !takes_any_candidates(search->layout))
+        return (struct margin){.nodes = -1};
+    bitmap_copy(slurm->candidates, search->candidates, slurm->site.words);
+    return (struct margin){(int64_t)search_count_in(search, 0, ROOT_DOMAIN) -
+                               search->layout->node_count,
+                           slurm->forecast.claims.piece_count};
+}
+
+/* Takes off what has been planned since, for whatever time. */
+static bool margin_lasts(struct slurm *slurm, struct margin *margin)
+{
+    const struct claims *claims = &slurm->forecast.claims;
+
+    if (margin->nodes < 0)
+        return false;
+    margin->nodes -= claims_add_pieces(claims, margin->pieces_seen, claims->piece_count,
+                                       slurm->candidates, slurm->excluded);
+    margin->pieces_seen = claims->piece_count;
+    return margin->nodes >= 0;
+}
+
+/* Plans up to the next job ahead that bears on this one. False if there is none. */
+static bool plan_next_rival(struct cycle *cycle, const struct waiter *job)
+{
+    struct slurm *slurm = cycle->slurm;
+    size_t last = cycle->planned;
+
+    /* Preemption frees nodes for others, and so must follow all of their plans. */
+    if (!slurm->victims.count)
+        last += forecast_first_to_claim(slurm, slurm->unplanned + last, cycle->passed - last,
+                                        forecast_clear_until_us(job, slurm->core->now_us));
+    if (last == cycle->passed)
+        return false;
+    while (cycle->planned <= last)
+        forecast_plan(slurm, &slurm->unplanned[cycle->planned++]);
+    return true;
 }
 
 /* Plans the jobs ahead, as far as they bear on this one. */
 static bool fits_behind_others(struct cycle *cycle, const struct waiter *job)
 {
     struct slurm *slurm = cycle->slurm;
-    int64_t end_us = forecast_clear_until_us(job, slurm->core->now_us);
-    bool fits = fits_now(slurm, job);
 
-    while (fits && cycle->planned < cycle->passed) {
-        size_t last = cycle->planned;
-        /* Preemption frees nodes for others, and so must follow all of their plans. */
-        if (!slurm->victims.count)
-            last += forecast_first_to_claim(slurm, slurm->unplanned + last, cycle->passed - last,
-                                            end_us);
-        if (last == cycle->passed)
-            break;
-        while (cycle->planned <= last)
-            forecast_plan(slurm, &slurm->unplanned[cycle->planned++]);
-        fits = fits_now(slurm, job);
+    while (fits_now(slurm, job)) {
+        if (cycle->planned == cycle->passed)
+            return true;
+        struct margin margin = measure_margin(slurm);
+        if (!plan_next_rival(cycle, job))
+            return true;
+        while (margin_lasts(slurm, &margin))
+            if (!plan_next_rival(cycle, job))
+                return fits_now(slurm, job);
     }
-    return fits;
+    return false;
 }
 
 static bool start(struct cycle *cycle, struct cohort *cohort, uint32_t slot)

@@ -1,6 +1,7 @@
 #include "core/slurm/forecast.h"
 
-#include "core/array.h"
+#include <stdlib.h>
+
 #include "core/base/time.h"
 #include "core/jobs.h"
 #include "core/slurm/grid.h"
@@ -11,20 +12,23 @@ struct sweep {
     const struct waiter *job;
     const struct layout *layout;
     int64_t at_us;
+    const uint64_t *denied; /* at that time, once the first part has enough nodes */
 };
 
 bool forecast_init(struct forecast *forecast, const struct machine *machine)
 {
-    forecast->nodes = calloc(2 * machine->words, sizeof *forecast->nodes);
+    forecast->nodes = calloc(3 * machine->words, sizeof *forecast->nodes);
     if (!forecast->nodes)
         return false;
     forecast->denied = forecast->nodes + machine->words;
+    forecast->cover =
+        (struct cover){.nodes = forecast->denied + machine->words, .words = machine->words};
     return true;
 }
 
 void forecast_clear(struct forecast *forecast)
 {
-    free(forecast->claims);
+    claims_clear(&forecast->claims);
     free(forecast->nodes);
 }
 
@@ -43,135 +47,100 @@ void forecast_restart(struct slurm *slurm)
     forecast->first_end_us = first ? slurm->ends[first].key.major : RS_NEVER;
     forecast->broken = false;
     forecast->holds_until_us = RS_NEVER;
-    forecast->claim_count = 0;
+    claims_drop_all(&forecast->claims);
+    cover_forget(&forecast->cover);
     forecast_forget_waits(slurm);
 }
 
-void forecast_add_planned(const struct slurm *slurm, int64_t before_us, uint64_t *nodes)
-{
-    const struct forecast *forecast = &slurm->forecast;
-
-    for (size_t i = 0; i < forecast->claim_count; i++)
-        if (forecast->claims[i].from_us < before_us)
-            nodes[forecast->claims[i].word] |= forecast->claims[i].nodes;
-}
-
-static void move_supplies(struct slurm *slurm, const struct layout *layout, int64_t at_us)
+static void move_supplies(struct slurm *slurm, const struct layout *layout, enum moment moment,
+                          int64_t at_us)
 {
     for (uint32_t part = 0; part < layout->part_count; part++)
-        supply_move_to(slurm, slurm->supplies.of_part[part], at_us);
+        supply_move_to(slurm, slurm->supplies.of_part[part], moment, at_us);
 }
 
-/* When the first part has gained so many nodes that are not denied, if that is by `by_us`; else a
+/* When the first part has gained so many nodes outside the cover, if that is by `by_us`; else a
  * time after that before which it has not. */
 static int64_t made_up_us(struct slurm *slurm, uint32_t short_by, int64_t by_us)
 {
     struct supply *supply = slurm->supplies.of_part[0];
 
-    for (size_t i = supply->taken;; i++) {
+    for (size_t i = supply->stocks[AT_START].gains;; i++) {
         int64_t at_us = supply_gain_us(slurm, supply, i, by_us);
         if (at_us > by_us)
             return at_us;
         const struct gain *gain = &supply->gains[i];
-        uint64_t undenied = gain->nodes & ~slurm->forecast.denied[gain->word];
-        uint32_t gained = undenied ? bits_count(undenied) : 0;
+        uint64_t uncovered = gain->nodes & ~slurm->forecast.cover.nodes[gain->word];
+        uint32_t gained = uncovered ? bits_count(uncovered) : 0;
         if (gained >= short_by)
             return at_us;
         short_by -= gained;
     }
 }
 
-/* Most starts fail on the first part's count. Claims are taken off it from the last to end, since
- * those that leave too few nodes are also in the way of every later start until one of them ends.
- * Returns a time before which there are too few, or the sweep's own. */
+/* Most starts fail on the first part's count. Returns a time before which there are too few, or the
+ * sweep's own. */
 static int64_t too_few_until_us(struct slurm *slurm, const struct sweep *sweep, int64_t latest_us)
 {
-    const struct forecast *forecast = &slurm->forecast;
-    const struct supply *supply = slurm->supplies.of_part[0];
-    const struct claim *claims = forecast->claims;
-    int64_t end_us = forecast_clear_until_us(sweep->job, sweep->at_us), after_us = sweep->at_us;
-    uint32_t count = supply_count(supply, supply->taken), needed = sweep->layout->parts->node_count;
+    struct cover *cover = &slurm->forecast.cover;
+    uint32_t needed = sweep->layout->parts->node_count;
+    uint32_t left = cover_period(cover, &slurm->forecast.claims, sweep->at_us,
+                                 forecast_clear_until_us(sweep->job, sweep->at_us),
+                                 slurm->supplies.of_part[0], needed);
 
-    bitmap_clear(forecast->denied, slurm->site.words);
-    for (size_t i = forecast->claim_count; i-- > 0 && claims[i].until_us > after_us;) {
-        struct claim claim = claims[i];
-        if (claim.from_us >= end_us)
-            continue;
-        uint64_t lost = claim.nodes & supply->nodes[claim.word] & ~forecast->denied[claim.word];
-        forecast->denied[claim.word] |= claim.nodes;
-        if (!lost)
-            continue;
-        count -= bits_count(lost);
-        /* Those that end with it still count, and make the shortfall larger. */
-        if (count < needed)
-            after_us = claim.until_us - 1;
-    }
-    if (count >= needed)
+    if (left >= needed)
         return sweep->at_us;
-    return earlier_of(after_us + 1,
-                      made_up_us(slurm, needed - count, earlier_of(after_us, latest_us)));
+    return earlier_of(
+        cover->first_end_us,
+        made_up_us(slurm, needed - left, earlier_of(cover->first_end_us - 1, latest_us)));
 }
 
-/* Fills forecast->denied for a start at that time. */
-static void deny_nodes(struct slurm *slurm, const struct sweep *sweep, int64_t start_us)
+/* Works out sweep->denied afresh. */
+static void deny_nodes(struct slurm *slurm, struct sweep *sweep)
 {
     const struct forecast *forecast = &slurm->forecast;
-    int64_t end_us = forecast_clear_until_us(sweep->job, start_us);
 
-    reservations_deny(slurm, sweep->job->slot, start_us, forecast->denied);
-    for (size_t i = forecast->claim_count; i-- > 0 && forecast->claims[i].until_us > start_us;)
-        if (forecast->claims[i].from_us < end_us)
-            forecast->denied[forecast->claims[i].word] |= forecast->claims[i].nodes;
+    reservations_deny(slurm, sweep->job->slot, sweep->at_us, forecast->denied);
+    claims_deny(&forecast->claims, sweep->at_us, forecast_clear_until_us(sweep->job, sweep->at_us),
+                forecast->denied);
+    sweep->denied = forecast->denied;
 }
 
-/* The nodes with room, less forecast->denied. */
-static void gather_candidates(struct slurm *slurm, const struct layout *layout)
+/* The nodes with room, less those denied. */
+static void gather_candidates(struct slurm *slurm, const struct sweep *sweep, enum moment moment)
 {
     struct search *search = &slurm->core->search;
 
-    search->layout = layout;
+    search->layout = sweep->layout;
     search->by_free = slurm->core->up.by_free;
-    for (uint32_t part = 0; part < layout->part_count; part++) {
-        uint64_t *candidates = search_candidates(search, part);
-        for (size_t i = 0; i < slurm->site.words; i++)
-            candidates[i] = slurm->supplies.of_part[part]->nodes[i] & ~slurm->forecast.denied[i];
-    }
+    for (uint32_t part = 0; part < sweep->layout->part_count; part++)
+        bitmap_difference(search_candidates(search, part),
+                          slurm->supplies.of_part[part]->stocks[moment].nodes, sweep->denied,
+                          slurm->site.words);
 }
 
-static bool takes_any_candidates(const struct layout *layout)
+/* For when the first part has enough nodes outside the cover. */
+static bool fits_at(struct slurm *slurm, struct sweep *sweep)
 {
-    return layout->part_count == 1 && !layout->segment_nodes && !layout->required &&
-           !layout->most_leaves && !layout->components;
-}
-
-/* For when the first part has enough nodes that no plan takes, and forecast->denied has the rest.
- */
-static bool fits_at(struct slurm *slurm, const struct sweep *sweep)
-{
+    sweep->denied = slurm->forecast.cover.nodes;
     if (slurm->site.reservation_count)
-        deny_nodes(slurm, sweep, sweep->at_us);
+        deny_nodes(slurm, sweep);
     else if (takes_any_candidates(sweep->layout))
         return true;
-    gather_candidates(slurm, sweep->layout);
+    gather_candidates(slurm, sweep, AT_START);
     return search_fits_in(&slurm->core->search, ROOT_DOMAIN);
 }
 
 /* When a plan next begins or ends, a reservation changes, or a part gains a node. */
 static int64_t next_change_us(struct slurm *slurm, const struct sweep *sweep, int64_t latest_us)
 {
-    const struct forecast *forecast = &slurm->forecast;
-    int64_t next_us = reservations_next_change_us(&slurm->site, sweep->at_us);
+    int64_t next_us = earlier_of(reservations_next_change_us(&slurm->site, sweep->at_us),
+                                 claims_next_change_us(&slurm->forecast.claims, sweep->at_us));
 
-    for (size_t i = forecast->claim_count;
-         i-- > 0 && forecast->claims[i].until_us > sweep->at_us;) {
-        const struct claim *claim = &forecast->claims[i];
-        next_us =
-            earlier_of(next_us, claim->from_us > sweep->at_us ? claim->from_us : claim->until_us);
-    }
     for (uint32_t part = 0; part < sweep->layout->part_count; part++) {
         struct supply *supply = slurm->supplies.of_part[part];
-        next_us = earlier_of(
-            next_us, supply_gain_us(slurm, supply, supply->taken, earlier_of(next_us, latest_us)));
+        next_us = earlier_of(next_us, supply_gain_us(slurm, supply, supply->stocks[AT_START].gains,
+                                                     earlier_of(next_us, latest_us)));
     }
     return next_us;
 }
@@ -194,7 +163,7 @@ static int64_t run_sweep(struct slurm *slurm, struct sweep *sweep, int64_t lates
         later_of(sweep->at_us, supply_enough_us(slurm, slurm->supplies.of_part[0],
                                                 sweep->layout->parts->node_count, latest_us));
     while (sweep->at_us <= latest_us) {
-        move_supplies(slurm, sweep->layout, sweep->at_us);
+        move_supplies(slurm, sweep->layout, AT_START, sweep->at_us);
         int64_t until_us = too_few_until_us(slurm, sweep, latest_us);
         if (until_us > sweep->at_us)
             sweep->at_us = until_us;
@@ -290,53 +259,25 @@ size_t forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, s
     return count;
 }
 
-/* A claim that carries on where another of the same nodes ends takes its place. */
-static void add_claim(struct forecast *forecast, struct claim claim)
-{
-    struct claim *claims = forecast->claims;
-    size_t at = forecast->claim_count, earlier;
-
-    while (at && claims[at - 1].until_us > claim.until_us)
-        at--;
-    for (earlier = at; earlier && claims[earlier - 1].until_us >= claim.from_us; earlier--)
-        if (claims[earlier - 1].nodes == claim.nodes && claims[earlier - 1].word == claim.word) {
-            claim.from_us = earlier_of(claim.from_us, claims[earlier - 1].from_us);
-            memmove(&claims[earlier - 1], &claims[earlier], (at - earlier) * sizeof *claims);
-            claims[at - 1] = claim;
-            return;
-        }
-    memmove(&claims[at + 1], &claims[at], (forecast->claim_count++ - at) * sizeof *claims);
-    claims[at] = claim;
-}
-
 static void book_nodes(struct slurm *slurm, int64_t start_us, int64_t end_us)
 {
     struct forecast *forecast = &slurm->forecast;
     int64_t from_us = round_down(&slurm->site.loops, start_us),
             until_us = round_up(&slurm->site.loops, end_us);
 
-    if (!ARRAY_RESERVE(forecast->claims, forecast->claim_capacity,
-                       forecast->claim_count + slurm->site.words)) {
-        forecast->broken = true;
-        return;
-    }
-    for (size_t word = 0; word < slurm->site.words; word++)
-        if (forecast->nodes[word])
-            add_claim(forecast, (struct claim){from_us, until_us, forecast->nodes[word], word});
+    forecast->broken =
+        !claims_add(&forecast->claims, forecast->nodes, slurm->site.words, from_us, until_us);
+    cover_note_claim(&forecast->cover, from_us, until_us);
 }
 
 /* Has the placement rule fill forecast->nodes from those that have room by `until_us` and are not
  * denied, among which the job fits. */
-static void pick_nodes(struct slurm *slurm, const struct sweep *sweep, int64_t until_us)
+static void pick_nodes(struct slurm *slurm, const struct sweep *sweep, enum moment moment,
+                       int64_t until_us)
 {
-    const struct search *search = &slurm->core->search;
-
-    move_supplies(slurm, sweep->layout, until_us);
-    gather_candidates(slurm, sweep->layout);
-    job_pick_nodes(slurm->core, sweep->job->slot);
-    bitmap_clear(slurm->forecast.nodes, slurm->site.words);
-    for (uint32_t i = 0; i < search->pick_count; i++)
-        bitmap_add(slurm->forecast.nodes, search->picks[i].node);
+    move_supplies(slurm, sweep->layout, moment, until_us);
+    gather_candidates(slurm, sweep, moment);
+    job_pick_future_nodes(slurm->core, sweep->job->slot, slurm->forecast.nodes);
 }
 
 /* Slurm lets running jobs go in groups, each reaching twice as far beyond the first end as the
@@ -365,16 +306,33 @@ static int64_t picks_have_room_us(const struct slurm *slurm, const struct sweep 
 
     for (uint32_t part = 0; part < sweep->layout->part_count; part++) {
         const struct supply *supply = slurm->supplies.of_part[part];
-        for (size_t i = supply->taken; i-- > 0 && supply->gains[i].at_us > start_us;)
+        for (size_t i = supply->stocks[AT_GROUP_END].gains;
+             i-- > 0 && supply->gains[i].at_us > start_us;)
             if (slurm->forecast.nodes[supply->gains[i].word] & supply->gains[i].nodes)
                 start_us = supply->gains[i].at_us;
     }
     return start_us;
 }
 
+/* Would the nodes picked be denied to a start that is later than the sweep's? */
+static bool picks_are_denied(struct slurm *slurm, const struct sweep *sweep, int64_t start_us)
+{
+    const struct forecast *forecast = &slurm->forecast;
+
+    if (slurm->site.reservation_count) {
+        reservations_deny(slurm, sweep->job->slot, start_us, forecast->denied);
+        if (bitmap_intersect(forecast->denied, forecast->denied, forecast->nodes,
+                             slurm->site.words))
+            return true;
+    }
+    return claims_begin_on(&forecast->claims, forecast->nodes,
+                           forecast_clear_until_us(sweep->job, sweep->at_us),
+                           forecast_clear_until_us(sweep->job, start_us), start_us);
+}
+
 /* Slurm's coarse choice, among all the nodes that the group frees, stands unless its later start
  * runs into another plan. */
-static int64_t choose_nodes(struct slurm *slurm, const struct sweep *found)
+static int64_t choose_nodes(struct slurm *slurm, struct sweep *found)
 {
     struct forecast *forecast = &slurm->forecast;
 
@@ -382,19 +340,16 @@ static int64_t choose_nodes(struct slurm *slurm, const struct sweep *found)
     if (found->job->cohort->line->shape.layout_count > 1) {
         if (!gather_supplies(slurm, found))
             return RS_NEVER;
-        deny_nodes(slurm, found, found->at_us);
+        deny_nodes(slurm, found);
     }
-    pick_nodes(slurm, found, group_end_us(slurm, found));
+    pick_nodes(slurm, found, AT_GROUP_END, group_end_us(slurm, found));
     if (slurm->site.loops.backfill_precision_us)
         forecast->holds_until_us = earlier_of(forecast->holds_until_us, forecast->first_end_us);
     int64_t start_us = picks_have_room_us(slurm, found);
-    if (start_us == found->at_us)
+    if (start_us == found->at_us || !picks_are_denied(slurm, found, start_us))
         return start_us;
-    deny_nodes(slurm, found, start_us);
-    if (!bitmap_intersect(forecast->denied, forecast->denied, forecast->nodes, slurm->site.words))
-        return start_us;
-    deny_nodes(slurm, found, found->at_us);
-    pick_nodes(slurm, found, found->at_us);
+    deny_nodes(slurm, found);
+    pick_nodes(slurm, found, AT_START, found->at_us);
     return found->at_us;
 }
 

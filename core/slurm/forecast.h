@@ -3,6 +3,7 @@
 #ifndef CORE_SLURM_FORECAST_H
 #define CORE_SLURM_FORECAST_H
 
+#include "core/slurm/cover.h"
 #include "core/state.h"
 
 struct slurm;
@@ -25,20 +26,11 @@ struct known_waits {
     size_t count;
 };
 
-/* The nodes that one plan takes in one word of a set. */
-struct claim {
-    int64_t from_us, until_us;
-    uint64_t nodes;
-    size_t word;
-};
-
 struct forecast {
     bool broken; /* memory ran out */
 
-    /* In order of their ends. A cycle's depth bounds the plans, whatever the cluster's size. */
-    struct claim *claims;
-    size_t claim_count, claim_capacity;
-
+    struct claims claims;
+    struct cover cover;
     uint64_t *nodes, *denied; /* scratch */
 
     int64_t first_end_us;   /* of the jobs that ran when the cycle began; RS_NEVER for none */
@@ -60,9 +52,6 @@ static inline int64_t forecast_clear_until_us(const struct waiter *job, int64_t 
 void forecast_restart(struct slurm *slurm);
 /* For when a job will end sooner. One that starts can only make others wait longer. */
 void forecast_forget_waits(struct slurm *slurm);
-
-/* Adds the nodes that are planned for any time before that. */
-void forecast_add_planned(const struct slurm *slurm, int64_t before_us, uint64_t *nodes);
 
 /* The first of the jobs whose plan, made now, would take nodes before that time; `count` if none.
  * Later plans only add to a wait, so the no for those ahead of it is final. */

@@ -23,9 +23,12 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
     core->stats.plan_depth =
         slurm->site.loops.backfill_depth ? slurm->site.loops.backfill_depth : RS_UNLIMITED;
     timetable_init(&slurm->timetable);
-    slurm->excluded = calloc(core->machine.words, sizeof *slurm->excluded);
-    slurm->blocked = calloc(core->machine.words, sizeof *slurm->blocked);
-    return slurm->excluded && slurm->blocked && fair_tree_init(&slurm->fair_tree, &slurm->site) &&
+    slurm->excluded = calloc(3 * core->machine.words, sizeof *slurm->excluded);
+    if (!slurm->excluded)
+        return RS_NO_MEMORY;
+    slurm->blocked = slurm->excluded + core->machine.words;
+    slurm->candidates = slurm->blocked + core->machine.words;
+    return fair_tree_init(&slurm->fair_tree, &slurm->site) &&
                    forecast_init(&slurm->forecast, &core->machine) &&
                    supplies_init(&slurm->supplies, &core->machine)
                ? RS_OK
@@ -44,7 +47,6 @@ static void destroy(void *state)
     map_clear(&slurm->tally_by_key);
     free(slurm->tallies);
     free(slurm->excluded);
-    free(slurm->blocked);
     free(slurm);
 }
 

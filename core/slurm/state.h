@@ -113,7 +113,7 @@ struct slurm {
     struct waiter *unplanned;
     struct victims victims;
     size_t unplanned_capacity;
-    uint64_t *excluded, *blocked;
+    uint64_t *excluded, *blocked, *candidates;
 };
 
 #define for_each_running(slot, slurm)                                        \

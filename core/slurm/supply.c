@@ -15,7 +15,7 @@ bool supplies_init(struct supplies *supplies, const struct machine *machine)
 
 static void destroy_supply(struct supply *supply)
 {
-    free(supply->nodes);
+    free(supply->lacking);
     free(supply->gains);
     free(supply);
 }
@@ -43,13 +43,15 @@ static void add_vacancy(struct slurm *slurm, const struct rs_span *span, uint32_
     struct supplies *supplies = &slurm->supplies;
     struct node_state now = space_node(&slurm->core->live, node);
     uint32_t last = supplies->last_vacancy[node];
-    struct vacancy vacancy = {.node = node,
+    struct vacancy vacancy = {.nodes = UINT64_C(1) << (node % 64),
+                              .word = node / 64,
                               .gpus = bits_count(now.usable_gpus & ~now.held_gpus),
                               .cpus = now.free_cpus,
                               .memory_mib = now.free_memory_mib,
                               .holders = now.holders};
 
-    if (last < supplies->vacancy_count && supplies->vacancies[last].node == node)
+    if (last < supplies->vacancy_count && supplies->vacancies[last].word == vacancy.word &&
+        supplies->vacancies[last].nodes == vacancy.nodes)
         vacancy = supplies->vacancies[last];
     vacancy.at_us = at_us;
     vacancy.gpus += span->shares ? 0 : bits_count(span->gpu_mask & now.usable_gpus);
@@ -59,6 +61,27 @@ static void add_vacancy(struct slurm *slurm, const struct rs_span *span, uint32_
     vacancy.holders--;
     supplies->last_vacancy[node] = (uint32_t)supplies->vacancy_count;
     supplies->vacancies[supplies->vacancy_count++] = vacancy;
+}
+
+static void add_emptied(struct supplies *supplies, uint32_t word, uint64_t nodes, int64_t at_us)
+{
+    supplies->vacancies[supplies->vacancy_count++] =
+        (struct vacancy){.at_us = at_us, .nodes = nodes, .word = word};
+}
+
+static void list_span(struct slurm *slurm, const struct rs_span *span, int64_t at_us)
+{
+    uint32_t end = span->first_node + span->node_count;
+
+    for (uint32_t first = span->first_node; first < end; first += 64 - first % 64) {
+        uint32_t word = first / 64;
+        uint64_t nodes = bits_below(end - first) << (first % 64);
+        uint64_t shared = span->exclusive ? 0 : nodes & ~slurm->core->live.whole[word];
+        if (nodes != shared)
+            add_emptied(&slurm->supplies, word, nodes ^ shared, at_us);
+        for (; shared; shared &= shared - 1)
+            add_vacancy(slurm, span, word * 64 + bits_lowest(shared), at_us);
+    }
 }
 
 static bool list_job(struct slurm *slurm, uint32_t slot, int64_t at_us)
@@ -72,8 +95,7 @@ static bool list_job(struct slurm *slurm, uint32_t slot, int64_t at_us)
             slurm->forecast.broken = true;
             return false;
         }
-        for (uint32_t i = 0; i < span->node_count; i++)
-            add_vacancy(slurm, span, span->first_node + i, at_us);
+        list_span(slurm, span, at_us);
     }
     return true;
 }
@@ -107,18 +129,17 @@ static bool has_room(const struct vacancy *vacancy, const struct demand *demand)
             (vacancy->shares >= demand->shares || vacancy->gpus));
 }
 
-static void add_gain(struct supply *supply, const struct vacancy *vacancy)
+static void add_gain(struct supply *supply, int64_t at_us, uint32_t word, uint64_t nodes)
 {
     struct gain *end = supply->gains + supply->gain_count;
-    uint32_t word = vacancy->node / 64;
 
-    if (!supply->gain_count || end[-1].at_us != vacancy->at_us || end[-1].word != word) {
-        *end++ = (struct gain){vacancy->at_us, 0, word, supply_count(supply, supply->gain_count)};
+    if (!supply->gain_count || end[-1].at_us != at_us || end[-1].word != word) {
+        *end++ = (struct gain){at_us, 0, word, supply_count(supply, supply->gain_count)};
         supply->gain_count++;
     }
-    end[-1].nodes |= UINT64_C(1) << (vacancy->node % 64);
-    end[-1].total++;
-    bitmap_remove(supply->lacking, vacancy->node);
+    end[-1].nodes |= nodes;
+    end[-1].total += bits_count(nodes);
+    supply->lacking[word] ^= nodes;
 }
 
 /* All of one time at once, so that no gain grows after it has been taken. */
@@ -126,8 +147,9 @@ static void see_vacancies(struct slurm *slurm, struct supply *supply, int64_t at
 {
     while (vacancy_us(slurm, supply->vacancies_seen) == at_us) {
         const struct vacancy *vacancy = &slurm->supplies.vacancies[supply->vacancies_seen++];
-        if (bitmap_has(supply->lacking, vacancy->node) && has_room(vacancy, &supply->part->demand))
-            add_gain(supply, vacancy);
+        uint64_t nodes = vacancy->nodes & supply->lacking[vacancy->word];
+        if (nodes && has_room(vacancy, &supply->part->demand))
+            add_gain(supply, at_us, vacancy->word, nodes);
     }
 }
 
@@ -180,13 +202,14 @@ static bool add_spare(struct supplies *supplies, const struct machine *machine)
     struct supply *supply = calloc(1, sizeof *supply);
     if (!supply)
         return false;
-    supply->nodes = calloc(2 * machine->words, sizeof *supply->nodes);
+    supply->lacking = calloc((1 + MOMENTS) * machine->words, sizeof *supply->lacking);
     supply->gains = calloc(machine->node_count, sizeof *supply->gains);
-    if (!supply->nodes || !supply->gains) {
+    if (!supply->lacking || !supply->gains) {
         destroy_supply(supply);
         return false;
     }
-    supply->lacking = supply->nodes + machine->words;
+    for (size_t i = 0; i < MOMENTS; i++)
+        supply->stocks[i].nodes = supply->lacking + (1 + i) * machine->words;
     supplies->kept[supplies->made_count++] = supply;
     return true;
 }
@@ -214,12 +237,16 @@ static struct supply *supply_for(struct slurm *slurm, const struct part *part)
         return NULL;
 
     struct supply *supply = supplies->kept[supplies->kept_count++];
-    space_candidates(&slurm->core->live, &part->demand, part->eligible, supply->nodes);
+    uint64_t *now = supply->stocks[AT_START].nodes;
+    space_candidates(&slurm->core->live, &part->demand, part->eligible, now);
     space_candidates(&slurm->core->up, &part->demand, part->eligible, supply->lacking);
-    bitmap_subtract(supply->lacking, supply->nodes, machine->words);
+    bitmap_subtract(supply->lacking, now, machine->words);
+    bitmap_copy(supply->stocks[AT_GROUP_END].nodes, now, machine->words);
     supply->part = part;
-    supply->count_now = bitmap_count(supply->nodes, 0, machine->node_count);
-    supply->taken = supply->gain_count = supply->vacancies_seen = 0;
+    supply->serial = ++supplies->last_serial;
+    supply->count_now = bitmap_count(now, 0, machine->node_count);
+    supply->stocks[AT_START].gains = supply->stocks[AT_GROUP_END].gains = 0;
+    supply->gain_count = supply->vacancies_seen = 0;
     return supply;
 }
 

@@ -7,11 +7,12 @@
 
 struct slurm;
 
-/* What is free on a node once a running job, and all that end before it, have left. */
+/* What is free on some nodes of one word once a running job, and all that end before it, have left.
+ * They are several only if the job had them to itself, and then the amounts are left at 0. */
 struct vacancy {
     int64_t at_us;
-    uint64_t memory_mib;
-    uint32_t node, gpus, shares, cpus, holders;
+    uint64_t nodes, memory_mib;
+    uint32_t word, gpus, shares, cpus, holders;
 };
 
 /* Nodes of one word of a set that come to have room at the same time. */
@@ -22,14 +23,24 @@ struct gain {
     uint32_t total; /* of nodes with room, these included */
 };
 
+/* The nodes of a supply that have room at one time: those that have now, and the first gains. */
+struct stock {
+    uint64_t *nodes;
+    size_t gains;
+};
+
+/* A plan looks at two times, and the next plan mostly at the same two. */
+enum moment { AT_START, AT_GROUP_END, MOMENTS };
+
 /* The nodes that have room for one demand, as time goes on. */
 struct supply {
     const struct part *part; /* one that has the demand */
-    uint64_t *nodes;         /* those with room now, and the first `taken` of the gains */
-    uint64_t *lacking;       /* those that would do if idle, and have no gain yet */
+    uint64_t serial;         /* new whenever it is worked out afresh */
+    struct stock stocks[MOMENTS];
+    uint64_t *lacking; /* those that would do if idle, and have no gain yet */
     uint32_t count_now;
     struct gain *gains; /* in order of time; a node is in one at most */
-    size_t taken, gain_count;
+    size_t gain_count;
     size_t vacancies_seen;
 };
 
@@ -43,6 +54,7 @@ struct supplies {
 
     struct supply **kept; /* those from kept_count on are spare */
     size_t kept_count, made_count, kept_capacity;
+    uint64_t last_serial;
     struct supply **of_part; /* for the layout at hand */
     size_t part_capacity;
 };
@@ -77,17 +89,19 @@ static inline int64_t supply_gain_us(struct slurm *slurm, struct supply *supply,
 /* Likewise for when it first has so many nodes. */
 int64_t supply_enough_us(struct slurm *slurm, struct supply *supply, uint32_t count, int64_t by_us);
 
-/* Makes `nodes` those with room at that time, which may lie before the last one. */
-static inline void supply_move_to(struct slurm *slurm, struct supply *supply, int64_t at_us)
+/* Makes a stock that of the time, which may lie before its last one. */
+static inline void supply_move_to(struct slurm *slurm, struct supply *supply, enum moment moment,
+                                  int64_t at_us)
 {
     const struct gain *gains = supply->gains;
-    size_t taken = supply->taken;
+    uint64_t *nodes = supply->stocks[moment].nodes;
+    size_t taken = supply->stocks[moment].gains;
 
     for (; taken && gains[taken - 1].at_us > at_us; taken--)
-        supply->nodes[gains[taken - 1].word] ^= gains[taken - 1].nodes;
+        nodes[gains[taken - 1].word] ^= gains[taken - 1].nodes;
     for (; supply_gain_us(slurm, supply, taken, at_us) <= at_us; taken++)
-        supply->nodes[gains[taken].word] ^= gains[taken].nodes;
-    supply->taken = taken;
+        nodes[gains[taken].word] ^= gains[taken].nodes;
+    supply->stocks[moment].gains = taken;
 }
 
 /* How many nodes there are with so many of the gains. */

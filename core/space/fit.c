@@ -14,15 +14,17 @@ bool search_init(struct search *search, const struct machine *machine)
         calloc(2 * (size_t)machine->domain_count + machine->node_count, sizeof(uint32_t));
     search->picks = calloc(2 * (size_t)machine->node_count, sizeof *search->picks);
     search->mesh_choices = calloc(MESH_CHOICES, sizeof *search->mesh_choices);
-    if (!search->subset || !search->domain_counts || !search->picks || !search->mesh_choices)
+    search->leaf_rows = calloc(machine->leaf_count, sizeof *search->leaf_rows);
+    if (!search->leaf_rows || !search->subset || !search->domain_counts || !search->picks ||
+        !search->mesh_choices)
         return false;
     search->preferred = search->subset + words;
     search->narrowed = search->preferred + words;
     search->taken = search->narrowed + words;
     search->lightest = search->taken + words;
     search->fullest = search->lightest + words;
-    search->domain_hops = search->domain_counts + machine->domain_count;
-    search->part_of = search->domain_hops + machine->domain_count;
+    search->domain_uses = search->domain_counts + machine->domain_count;
+    search->part_of = search->domain_uses + machine->domain_count;
     search->trial_picks = search->picks + machine->node_count;
     return true;
 }
@@ -41,6 +43,7 @@ void search_clear(struct search *search)
     free(search->trial_candidates);
     free(search->subset);
     free(search->domain_counts);
+    free(search->leaf_rows);
     free(search->picks);
     free(search->mesh_choices);
 }
@@ -157,18 +160,20 @@ bool search_fits_in(const struct search *search, uint32_t domain)
 uint32_t search_tightest_domain(const struct search *search)
 {
     const struct machine *machine = search->machine;
-    const struct layout *layout = search->layout;
-    uint32_t best = ROOT_DOMAIN, best_count = 0;
+    const struct domain *domains = machine->domains;
+    uint32_t needed = search->layout->parts[0].node_count, best = ROOT_DOMAIN, best_count = 0;
 
     for (uint32_t i = ROOT_DOMAIN + 1; i < machine->domain_count; i++) {
-        uint32_t height = machine->domains[i].height, best_height = machine->domains[best].height;
-        if (height > best_height)
+        uint32_t height = domains[i].height, best_height = domains[best].height;
+        if (height > best_height || domains[i].end_node - domains[i].first_node < needed)
             continue;
         uint32_t count = search_count_in(search, 0, i);
-        if (count >= layout->parts[0].node_count && (height < best_height || count < best_count) &&
+        if (count >= needed && (height < best_height || count < best_count) &&
             search_fits_in(search, i)) {
             best = i;
             best_count = count;
+            if (!height && count == needed)
+                break;
         }
     }
     return best;

@@ -13,6 +13,12 @@ struct mesh_choice {
     uint64_t free_mask, preferred, chosen;
 };
 
+/* Leaves of one switch that follow each other in machine->leaves. */
+struct leaf_row {
+    uint32_t first, end;
+    uint32_t fullest; /* the first of them with the most candidates */
+};
+
 /* One layout's candidates, and scratch space that is reused from search to search. */
 struct search {
     const struct machine *machine;
@@ -20,7 +26,8 @@ struct search {
     uint64_t *candidates;    /* a set for each part: see search_candidates */
     const uint64_t *by_free; /* nodes by their free GPUs, laid out as in a space */
     uint64_t *subset, *preferred, *narrowed, *taken, *lightest, *fullest;
-    uint32_t *domain_counts, *domain_hops;
+    uint32_t *domain_counts, *domain_uses;
+    struct leaf_row *leaf_rows;
     uint32_t *part_of; /* by node */
     uint64_t *trial_candidates;
     struct pick *trial_picks;

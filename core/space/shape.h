@@ -46,6 +46,13 @@ static inline bool has_nested_parts(const struct layout *layout)
     return layout->parts[layout->part_count - 1].candidates_needed == layout->node_count;
 }
 
+/* Whether any node_count of its candidates would do. */
+static inline bool takes_any_candidates(const struct layout *layout)
+{
+    return layout->part_count == 1 && !layout->segment_nodes && !layout->required &&
+           !layout->most_leaves && !layout->components;
+}
+
 struct shape {
     enum rs_reason never;   /* why there is no layout */
     struct layout *layouts; /* the preferred one first */

@@ -243,6 +243,13 @@ static bool has_shares(const struct space *space, uint32_t node, uint32_t shares
     return room >= shares;
 }
 
+static bool has_amounts(const struct space *space, uint32_t node, const struct demand *demand)
+{
+    return space->nodes[node].free_cpus >= demand->cpus &&
+           space->nodes[node].free_memory_mib >= demand->memory_mib &&
+           (!demand->shares || has_shares(space, node, demand->shares));
+}
+
 void space_candidates(const struct space *space, const struct demand *demand,
                       const uint64_t *eligible, uint64_t *candidates)
 {
@@ -262,11 +269,15 @@ void space_candidates(const struct space *space, const struct demand *demand,
         bitmap_intersect(candidates, candidates, eligible, machine->words);
     if (!demand->cpus && !demand->memory_mib && !demand->shares)
         return;
-    bitmap_for_each(node, candidates, 0, machine->node_count)
-        if (space->nodes[node].free_cpus < demand->cpus ||
-            space->nodes[node].free_memory_mib < demand->memory_mib ||
-            (demand->shares && !has_shares(space, node, demand->shares)))
-            bitmap_remove(candidates, node);
+    /* Empty nodes that are alike need no look. */
+    bool empty_will_do = machine->uniform && !demand->shares &&
+                         demand->cpus <= machine->most.cpus &&
+                         demand->memory_mib <= machine->most.memory_mib;
+    for (uint32_t word = 0; word < machine->words; word++)
+        for (uint64_t left = candidates[word] & ~(empty_will_do ? space->empty[word] : 0); left;
+             left &= left - 1)
+            if (!has_amounts(space, word * 64 + bits_lowest(left), demand))
+                bitmap_remove(candidates, word * 64 + bits_lowest(left));
 }
 
 bool space_has_totals_for(const struct space *space, const struct rs_request *request)

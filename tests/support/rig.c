@@ -43,7 +43,7 @@ struct rs_core *rig_create(struct rig_shape shape, struct rs_config config)
     config.nodes = config.nodes ? config.nodes : nodes;
     config.node_size = sizeof *nodes;
     config.node_count = shape.nodes;
-    config.domains = domains;
+    config.domains = config.domains ? config.domains : domains;
 
     enum rs_status status = RS_OK;
     for (struct tries tries = {0}; try_again(&tries, status);)

@@ -28,7 +28,7 @@ static void occupy(struct table *table, struct dice *dice, uint64_t gpu_mask)
     }
 }
 
-static struct table *create_table(struct dice *dice)
+static struct table *create_table(struct dice *dice, bool whole_nodes)
 {
     struct table *table = calloc(1, sizeof *table);
     struct rs_site site = timed_site();
@@ -40,8 +40,9 @@ static struct table *create_table(struct dice *dice)
     table->core =
         rig_create((struct rig_shape){.nodes = NODE_COUNT, .gpus = GPUS},
                    (struct rs_config){.queue = "slurm", .placement = "first-fit", .site = &site});
-    occupy(table, dice, 0x03);
-    occupy(table, dice, 0xf0);
+    occupy(table, dice, whole_nodes ? 0xff : 0x03);
+    if (!whole_nodes)
+        occupy(table, dice, 0xf0);
     return table;
 }
 
@@ -102,7 +103,7 @@ static void each_job_is_planned_for_the_first_time_that_it_fits(void **state)
     (void)state;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         struct dice dice = {seed};
-        struct table *table = create_table(&dice);
+        struct table *table = create_table(&dice, seed % 3 == 0);
         for (uint64_t id = 1; id <= JOBS; id++) {
             struct rs_request job = draw_job(&dice);
             rig_submit(table->core, 0, id, job);
@@ -118,7 +119,7 @@ static void each_job_is_planned_for_the_first_time_that_it_fits(void **state)
 static void running_jobs_are_looked_at_once_for_each_demand(void **state)
 {
     struct dice dice = {1};
-    struct table *table = create_table(&dice);
+    struct table *table = create_table(&dice, false);
     const struct supplies *supplies = &((struct slurm *)table->core->queue_state)->supplies;
 
     (void)state;
@@ -132,11 +133,25 @@ static void running_jobs_are_looked_at_once_for_each_demand(void **state)
     destroy_table(table);
 }
 
+static void whole_nodes_are_listed_a_word_at_a_time(void **state)
+{
+    struct rs_site site = timed_site();
+    struct rs_core *core = create(&site, 256);
+
+    (void)state;
+    rig_occupy(core, 1, (struct rs_span){.node_count = 256, .gpu_mask = 0xff}, 100);
+    rig_submit(core, 0, 2, NODES(256, 100, .user = 1));
+    assert_int_equal(planned_start(core, 2), 100);
+    assert_int_equal(((struct slurm *)core->queue_state)->supplies.vacancy_count, 4);
+    rs_destroy(core);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_job_is_planned_for_the_first_time_that_it_fits),
-        cmocka_unit_test(running_jobs_are_looked_at_once_for_each_demand)};
+        cmocka_unit_test(running_jobs_are_looked_at_once_for_each_demand),
+        cmocka_unit_test(whole_nodes_are_listed_a_word_at_a_time)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
