@@ -139,12 +139,12 @@ bool numeral_parse_count(const char *text, uint64_t max, uint64_t *count)
     if (parse_count(text, max, count))
         return true;
 
-    struct cell cell = {text, strlen(text)};
+    struct numerals alone = {0};
 
-    if (doubtful_mark(cell) || !numeral_parse(&(struct numerals){0}, cell, 0, &number) ||
-        number.negative || !decimal_is_whole(number) ||
-        !decimal_scale(number, 1, INT64_MAX, &value) || (uint64_t)value > max ||
-        (value >= ROUNDED_FROM && !shows_every_digit(text, value)))
+    if (!numeral_parse(&alone, (struct cell){text, strlen(text)}, 1, &number) ||
+        alone.point.assumed.line || alone.comma.assumed.line || number.negative ||
+        !decimal_is_whole(number) || !decimal_scale(number, 1, INT64_MAX, &value) ||
+        (uint64_t)value > max || (value >= ROUNDED_FROM && !shows_every_digit(text, value)))
         return false;
     *count = (uint64_t)value;
     return true;
