@@ -72,6 +72,12 @@ static inline void bitmap_remove(uint64_t *map, uint32_t bit)
     map[bit / 64] &= ~(UINT64_C(1) << (bit % 64));
 }
 
+static inline void bitmap_remove_range(uint64_t *map, uint32_t first, uint32_t end)
+{
+    for (; first < end; first += 64 - first % 64)
+        map[first / 64] &= ~(bits_below(end - first) << (first % 64));
+}
+
 static inline void bitmap_clear(uint64_t *map, size_t words)
 {
     memset(map, 0, words * sizeof *map);

@@ -66,18 +66,6 @@ static bool is_tightest(const struct search *search)
     return layout->components || is_component_tightest(search, layout, 0);
 }
 
-/* How many picks from the `first` are of one part and on consecutive nodes. */
-static uint32_t run_from(const struct search *search, uint32_t first)
-{
-    const struct pick *picks = search->picks + first;
-    uint32_t length = 1;
-
-    while (first + length < search->pick_count && picks[length].node == picks->node + length &&
-           picks[length].part == picks->part)
-        length++;
-    return length;
-}
-
 /* Then there is nothing to choose, and every node of the part gives the same. */
 static bool takes_all_gpus(const struct search *search, const struct part *part)
 {
@@ -104,7 +92,7 @@ void place_gpus(const struct search *search, const struct placement_rule *rule,
             mask = rule->as_slurm
                        ? bits_take_lowest(space_free_mask(space, pick.node), demand->gpus)
                        : choose_gpus(search, space, pick.node, demand->gpus, rails);
-        nodes = !rule->choose_gpus && takes_all_gpus(search, part) ? run_from(search, i) : 1;
+        nodes = !rule->choose_gpus && takes_all_gpus(search, part) ? search_run_from(search, i) : 1;
         if (i && search->picks[i - 1].node + 1 == pick.node &&
             search->picks[i - 1].part == pick.part && span[-1].gpu_mask == mask &&
             !demand->shares) {

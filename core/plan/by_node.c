@@ -7,52 +7,55 @@
 
 static void restart(struct plan *plan)
 {
-    const struct space *up = &plan->core->up;
-
-    for (uint32_t node = 0; node < up->machine->node_count; node++) {
-        const struct node_state *state = &up->nodes[node];
-        struct amounts all = {state->free_memory_mib, state->free_cpus, state->free_gpus,
-                              state->down ? 0 : ALL_SEATS};
-        plan->broken |= !timeline_reset(&plan->timelines[node], all);
-    }
+    plan->refusals.count = 0;
+    plan->broken |= !strips_reset(&plan->strips);
 }
 
-static void book_node(struct plan *plan, uint32_t node, enum booking booking,
-                      struct amounts amounts, struct period period)
+/* Of a running job's GPUs, only those count that are usable. A reservation has none yet. */
+static void book_nodes(struct plan *plan, enum booking booking, struct rs_range nodes,
+                       struct demand demand, uint64_t held_gpus, struct period period)
 {
-    plan->broken = plan->broken || !timeline_book(&plan->timelines[node], plan->core->now_us,
-                                                  booking, amounts, period);
+    struct strips *strips = &plan->strips;
+
+    plan->broken = plan->broken || !strips_cut(strips, nodes);
+    if (plan->broken)
+        return;
+    strips_for_each(strip, strips, nodes) {
+        const struct node_state *state = &strips->up->nodes[strip];
+        if (held_gpus)
+            demand.gpus = bits_count(held_gpus & state->usable_gpus);
+        if (!state->down)
+            plan->broken |= !timeline_book(&strips->at[strip].timeline, plan->core->now_us, booking,
+                                           amounts_on(plan, strip, &demand), period);
+    }
+    strips_join(strips, nodes);
 }
 
 static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
 {
     for (const struct rs_span *span = job->spans; span < job->spans + job->span_count; span++) {
-        for (uint32_t node = span->first_node; node < span->first_node + span->node_count; node++) {
-            const struct node_state *state = &plan->core->up.nodes[node];
-            struct demand held = {.gpus = bits_count(span->gpu_mask & state->usable_gpus),
-                                  .cpus = span->cpus,
-                                  .memory_mib = span->memory_mib,
-                                  .exclusive = span->exclusive};
-            if (state->down)
-                continue;
-            book_node(plan, node, booking, amounts_on(plan, node, &held),
-                      (struct period){0, job->expected_end_us});
-            if (booking == GIVE_BACK)
-                plan_log_free(plan, node);
-        }
+        struct rs_range nodes = {span->first_node, span->node_count};
+        struct demand held = {
+            .cpus = span->cpus, .memory_mib = span->memory_mib, .exclusive = span->exclusive};
+        book_nodes(plan, booking, nodes, held, span->gpu_mask,
+                   (struct period){0, job->expected_end_us});
+        if (booking == GIVE_BACK && !plan->broken)
+            strips_note_gain(&plan->strips, nodes);
     }
 }
 
 static void book(struct plan *plan, enum booking booking, struct reservation *reservation)
 {
-    const struct layout *layout = reservation->layout;
-
-    for (uint32_t i = 0; i < layout->node_count; i++) {
-        struct pick pick = reservation->picks[i];
-        book_node(plan, pick.node, booking,
-                  amounts_on(plan, pick.node, &layout->parts[pick.part].demand),
-                  reservation_period(plan, reservation));
+    for (size_t i = 0; i < reservation->berth_count; i++) {
+        struct berth berth = reservation->berths[i];
+        book_nodes(plan, booking, berth.nodes, reservation->layout->parts[berth.part].demand, 0,
+                   reservation_period(plan, reservation));
     }
+}
+
+static bool has_one_part(const struct shape *shape)
+{
+    return shape->layout_count == 1 && shape->layouts->part_count == 1;
 }
 
 static void begin(struct plan *plan, struct reservation *reservation)
@@ -71,7 +74,7 @@ static int64_t pick_earliest(struct plan *plan, struct reservation *reservation,
     int64_t best_us = RS_NEVER;
 
     plan->among = reservation->open;
-    plan->prunes = shape->layout_count == 1 && shape->layouts->part_count == 1;
+    plan->prunes = has_one_part(shape);
     for (uint32_t i = 0; i < shape->layout_count && latest_us >= plan->core->now_us; i++) {
         int64_t start_us = gaps_earliest_start(plan, &shape->layouts[i], job->limit_us, latest_us);
         if (start_us != RS_NEVER) {
@@ -93,11 +96,17 @@ static bool keep_picks(struct plan *plan, struct reservation *reservation, int64
 {
     const struct search *search = &plan->core->search;
 
-    if (!ARRAY_RESERVE(reservation->picks, reservation->pick_capacity, search->pick_count)) {
-        plan->broken = true;
-        return false;
+    reservation->berth_count = 0;
+    for (uint32_t i = 0, nodes; i < search->pick_count; i += nodes) {
+        if (!ARRAY_RESERVE(reservation->berths, reservation->berth_capacity,
+                           reservation->berth_count + 1)) {
+            plan->broken = true;
+            return false;
+        }
+        nodes = search_run_from(search, i);
+        reservation->berths[reservation->berth_count++] =
+            (struct berth){{search->picks[i].node, nodes}, search->picks[i].part};
     }
-    memcpy(reservation->picks, search->picks, search->pick_count * sizeof *search->picks);
     reservation->layout = search->layout;
     reservation->start_us = start_us;
     /* On one node, it has the earliest gap that there is. */
@@ -106,10 +115,27 @@ static bool keep_picks(struct plan *plan, struct reservation *reservation, int64
     return true;
 }
 
-static void look_among_all(const struct plan *plan, struct reservation *reservation)
+static bool find_among_open(struct plan *plan, struct reservation *reservation, int64_t latest_us)
 {
-    bitmap_clear(reservation->open, plan->core->machine.words);
-    bitmap_add_range(reservation->open, 0, plan->core->machine.node_count);
+    int64_t start_us = pick_earliest(plan, reservation, latest_us);
+
+    return start_us != RS_NEVER && keep_picks(plan, reservation, start_us);
+}
+
+/* What has no room now has none in the plan. */
+static bool find_now(struct plan *plan, struct reservation *reservation)
+{
+    struct rs_core *core = plan->core;
+    const struct job_slot *job = &core->jobs[reservation->slot];
+
+    if (refusals_cover(plan, job) || !shape_fits(&core->search, &core->live, &job->line->shape))
+        return false;
+    space_candidates(&core->live, &job->line->shape.layouts->parts->demand, NULL,
+                     reservation->open);
+    if (find_among_open(plan, reservation, core->now_us))
+        return true;
+    plan->broken |= !refusals_add(plan, job);
+    return false;
 }
 
 static bool find(struct plan *plan, struct reservation *reservation, int64_t latest_us)
@@ -121,44 +147,42 @@ static bool find(struct plan *plan, struct reservation *reservation, int64_t lat
         plan->broken = true;
         return false;
     }
-    /* What has no room now has none in the plan. */
-    if (latest_us == core->now_us && shape->layout_count == 1 && shape->layouts->part_count == 1)
-        space_candidates(&core->live, &shape->layouts->parts->demand, NULL, reservation->open);
-    else
-        look_among_all(plan, reservation);
-    reservation->frees_seen = plan->free_count;
-    int64_t start_us = pick_earliest(plan, reservation, latest_us);
-    return start_us != RS_NEVER && keep_picks(plan, reservation, start_us);
+    reservation->gains_seen = plan->strips.gain_count;
+    /* Most jobs start at once. */
+    if (has_one_part(shape) && latest_us >= core->now_us) {
+        if (find_now(plan, reservation))
+            return true;
+        if (latest_us == core->now_us || plan->broken)
+            return false;
+    }
+    bitmap_clear(reservation->open, core->machine.words);
+    bitmap_add_range(reservation->open, 0, core->machine.node_count);
+    return find_among_open(plan, reservation, latest_us);
 }
 
-static bool is_reserved_by(const struct reservation *reservation, uint32_t node)
+static bool has_berth_in(const struct reservation *reservation, uint32_t first, uint32_t end)
 {
-    for (uint32_t i = 0; i < reservation->layout->node_count; i++)
-        if (reservation->picks[i].node >= node)
-            return reservation->picks[i].node == node;
-    return false;
+    const struct berth *last = reservation->berths; /* to begin before the end, if any does */
+
+    for (size_t left = reservation->berth_count; left > 1; left -= left / 2)
+        last += last[left / 2].nodes.first_node < end ? left / 2 : 0;
+    return last->nodes.first_node < end && last->nodes.first_node + last->nodes.node_count > first;
 }
 
+/* It errs towards yes. */
 static bool opens_earlier(const struct plan *plan, const struct reservation *reservation,
-                          uint32_t node)
+                          uint32_t strip)
 {
     const struct job_slot *job = &plan->core->jobs[reservation->slot];
-    const struct shape *shape = &job->line->shape;
+    bool is_own = has_berth_in(reservation, strip, plan->strips.at[strip].end_node);
     struct gap_query query = {
         .duration_us = job->limit_us,
         .earliest_us = plan->core->now_us,
         .latest_us = reservation->start_us - 1,
-        .own_from_us = is_reserved_by(reservation, node) ? reservation->start_us : RS_NEVER,
+        .own_from_us = is_own ? reservation->start_us : RS_NEVER,
     };
 
-    for (uint32_t i = 0; i < shape->layout_count; i++) {
-        for (uint32_t part = 0; part < shape->layouts[i].part_count; part++) {
-            query.need = amounts_on(plan, node, &shape->layouts[i].parts[part].demand);
-            if (timeline_first_gap(&plan->timelines[node], &query).first_us != RS_NEVER)
-                return true;
-        }
-    }
-    return false;
+    return gaps_any_on(plan, strip, &job->line->shape, &query);
 }
 
 /* An earlier gap has to use a node that has gained room since the last look. */
@@ -168,31 +192,54 @@ static bool may_advance(struct plan *plan, struct reservation *reservation)
     const struct shape *shape = &plan->core->jobs[reservation->slot].line->shape;
     bool gained = false;
 
-    for (uint32_t node = plan->gains[machine->node_count].older;
-         plan->gains[node].serial > reservation->frees_seen; node = plan->gains[node].older) {
-        if (opens_earlier(plan, reservation, node)) {
-            bitmap_add(reservation->open, node);
+    strips_for_each_gain(strip, &plan->strips, reservation->gains_seen) {
+        if (opens_earlier(plan, reservation, strip)) {
+            bitmap_add_range(reservation->open, strip, plan->strips.at[strip].end_node);
             gained = true;
         }
     }
-    return gained &&
-           (shape->layout_count > 1 || machine_count_in(machine, reservation->open, ROOT_DOMAIN) >=
-                                           shape->layouts->node_count);
+    return gained && (shape->layout_count > 1 || shape->layouts->node_count == 1 ||
+                      machine_count_in(machine, reservation->open, ROOT_DOMAIN) >=
+                          shape->layouts->node_count);
+}
+
+static void move_to_picks(struct plan *plan, struct reservation *reservation, int64_t start_us)
+{
+    plan_note_vacated(plan, reservation);
+    keep_picks(plan, reservation, start_us);
+}
+
+/* With the same demand on every node, it can look while it stays booked. Most looks are in vain. */
+static void advance_in_place(struct plan *plan, struct reservation *reservation)
+{
+    plan->mover = reservation;
+    int64_t start_us = pick_earliest(plan, reservation, reservation->start_us - 1);
+    plan->mover = NULL;
+    if (start_us == RS_NEVER)
+        return;
+    book(plan, GIVE_BACK, reservation);
+    move_to_picks(plan, reservation, start_us);
+    book(plan, TAKE, reservation);
+}
+
+static void advance_lifted(struct plan *plan, struct reservation *reservation)
+{
+    book(plan, GIVE_BACK, reservation);
+    if (plan->broken)
+        return;
+    int64_t start_us = pick_earliest(plan, reservation, reservation->start_us - 1);
+    if (start_us != RS_NEVER)
+        move_to_picks(plan, reservation, start_us);
+    book(plan, TAKE, reservation);
 }
 
 static void advance_one(struct plan *plan, struct reservation *reservation)
 {
-    if (may_advance(plan, reservation)) {
-        book(plan, GIVE_BACK, reservation);
-        int64_t start_us = pick_earliest(plan, reservation, reservation->start_us - 1);
-        if (start_us != RS_NEVER) {
-            for (uint32_t i = 0; i < reservation->layout->node_count; i++)
-                plan_log_free(plan, reservation->picks[i].node);
-            keep_picks(plan, reservation, start_us);
-        }
-        book(plan, TAKE, reservation);
-    }
-    reservation->frees_seen = plan->free_count;
+    const struct shape *shape = &plan->core->jobs[reservation->slot].line->shape;
+
+    if (may_advance(plan, reservation))
+        (has_one_part(shape) ? advance_in_place : advance_lifted)(plan, reservation);
+    reservation->gains_seen = plan->strips.gain_count;
 }
 
 static void advance(struct plan *plan, struct reservation *reservations, size_t count)
@@ -208,8 +255,13 @@ static void propose(struct plan *plan, const struct reservation *reservation)
 
     search->job = &core->jobs[reservation->slot];
     search->layout = reservation->layout;
-    search->pick_count = reservation->layout->node_count;
-    memcpy(search->picks, reservation->picks, search->pick_count * sizeof *search->picks);
+    search->pick_count = 0;
+    for (size_t i = 0; i < reservation->berth_count; i++) {
+        struct berth berth = reservation->berths[i];
+        for (uint32_t at = 0; at < berth.nodes.node_count; at++)
+            search->picks[search->pick_count++] =
+                (struct pick){berth.nodes.first_node + at, berth.part};
+    }
     place_gpus(search, core->placement_rule, &core->live, &core->proposal);
 }
 

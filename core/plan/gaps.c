@@ -4,87 +4,173 @@
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
 
-/* The value that would stand at `rank` if they were sorted. It reorders them. */
-static int64_t select_time(int64_t *times_us, uint32_t count, uint32_t rank)
+/* Nodes of one strip that a part may use, and their next gap. A list ends with one of no nodes. */
+struct piece {
+    uint32_t first_node, end_node, strip;
+    int64_t own_from_us;
+    struct gap gap;
+};
+
+static struct piece *pieces_of(const struct plan *plan, uint32_t part)
+{
+    return plan->pieces + (size_t)part * (plan->core->machine.node_count + 1);
+}
+
+/* Adds the members of `nodes` in the range, and returns the end of the list. */
+static struct piece *add_pieces(const struct strips *strips, struct piece *piece,
+                                const uint64_t *nodes, struct rs_range range, int64_t own_from_us)
+{
+    uint32_t end = range.first_node, range_end = end + range.node_count;
+
+    for (uint32_t first; (first = bitmap_next(nodes, end, range_end)) < range_end;) {
+        uint32_t strip = strip_of(strips, first), strip_end = strips->at[strip].end_node;
+        /* Waiting for thousands of timelines, one after another, was half of a search. */
+        __builtin_prefetch(strips->at[strip].timeline.steps + 1);
+        __builtin_prefetch(strips->at[strip].timeline.steps);
+        end = bitmap_next_absent(nodes, first + 1, strip_end < range_end ? strip_end : range_end);
+        *piece++ = (struct piece){first, end, strip, .own_from_us = own_from_us};
+    }
+    return piece;
+}
+
+static void list_pieces(struct plan *plan, uint32_t index)
+{
+    const struct search *search = &plan->core->search;
+    const uint64_t *eligible = search->layout->parts[index].eligible;
+    const struct reservation *mover = plan->mover;
+    struct rs_range all = {0, search->machine->node_count};
+    uint64_t *nodes = search_candidates(search, index);
+    struct piece *end = pieces_of(plan, index);
+
+    bitmap_copy(nodes, plan->among, search->machine->words);
+    if (eligible)
+        bitmap_intersect(nodes, nodes, eligible, search->machine->words);
+    for (size_t i = 0; mover && i < mover->berth_count; i++) {
+        struct rs_range own = mover->berths[i].nodes;
+        end = add_pieces(&plan->strips, end, nodes, own, mover->start_us);
+        bitmap_remove_range(nodes, own.first_node, own.first_node + own.node_count);
+    }
+    *add_pieces(&plan->strips, end, nodes, all, RS_NEVER) = (struct piece){0};
+}
+
+static void find_gap(const struct plan *plan, struct piece *piece, const struct part *part,
+                     struct gap_query *query)
+{
+    query->own_from_us = piece->own_from_us;
+    piece->gap = gaps_first_on(plan, piece->strip, part, query);
+}
+
+static void keep_pieces_with_gaps(struct plan *plan, uint32_t index, struct gap_query *query)
+{
+    const struct layout *layout = plan->core->search.layout;
+    struct piece *kept = pieces_of(plan, index);
+    /* Then no gap matters that is later than another. */
+    bool any_will_do = plan->prunes && layout->node_count == 1 && takes_any_candidates(layout);
+
+    for (struct piece *piece = kept; piece->end_node; piece++) {
+        find_gap(plan, piece, &layout->parts[index], query);
+        if (any_will_do)
+            query->latest_us = earlier_of(query->latest_us, piece->gap.first_us);
+        if (piece->gap.first_us != RS_NEVER)
+            *kept++ = *piece;
+        else if (plan->prunes)
+            bitmap_remove_range(plan->among, piece->first_node, piece->end_node);
+    }
+    *kept = (struct piece){0};
+}
+
+/* When so many nodes will have opened; they do. It reorders the openings. */
+static int64_t time_of_enough(struct opening *openings, uint32_t count, uint32_t nodes)
 {
     for (;;) {
-        int64_t pivot_us = times_us[count / 2];
-        uint32_t below = 0, above = count;
+        int64_t pivot_us = openings[count / 2].at_us;
+        uint32_t below = 0, above = count, nodes_before = 0, nodes_by = 0;
         for (uint32_t at = 0; at < above;) {
-            int64_t time_us = times_us[at];
-            uint32_t to = time_us < pivot_us ? below++ : time_us > pivot_us ? --above : at;
-            times_us[at] = times_us[to];
-            times_us[to] = time_us;
-            at += time_us <= pivot_us;
+            struct opening opening = openings[at];
+            bool is_before = opening.at_us<pivot_us, is_after = opening.at_us> pivot_us;
+            uint32_t to = is_before ? below++ : is_after ? --above : at;
+            openings[at] = openings[to];
+            openings[to] = opening;
+            nodes_before += is_before ? opening.nodes : 0;
+            nodes_by += is_after ? 0 : opening.nodes;
+            at += !is_after;
         }
-        if (rank >= below && rank < above)
-            return pivot_us;
-        if (rank < below) {
+        if (nodes <= nodes_before) {
             count = below;
-        } else {
-            times_us += above;
+        } else if (nodes > nodes_by) {
+            openings += above;
             count -= above;
-            rank -= above;
+            nodes -= nodes_by;
+        } else {
+            return pivot_us;
         }
     }
 }
 
-/* Gathers the part's candidates at query->earliest_us. If they are too few, returns the first time
- * at which they could be enough. `next_opening_us` is lowered to when another node has room. */
-static int64_t gather_part(struct plan *plan, uint32_t index, struct gap_query *query,
-                           int64_t *next_opening_us)
+/* The first time from query->earliest_us at which the part could have enough candidates.
+ * `next_opening_us` is lowered to when another node has room. */
+static int64_t look_at_part(struct plan *plan, uint32_t index, struct gap_query *query,
+                            int64_t *next_opening_us)
 {
-    const struct search *search = &plan->core->search;
-    const struct part *part = &search->layout->parts[index];
-    uint32_t node_count = search->machine->node_count, open = 0, later = 0;
-    struct gap *gaps = plan->gaps + (size_t)index * node_count;
-    uint64_t *candidates = search_candidates(search, index);
-    bool first_look = query->earliest_us == plan->core->now_us;
+    const struct part *part = &plan->core->search.layout->parts[index];
+    uint32_t needed = part->candidates_needed, open = 0, later = 0, opening_count = 0;
 
-    bitmap_clear(candidates, search->machine->words);
-    bitmap_for_each(node, plan->among, 0, node_count) {
-        if (part->eligible && !bitmap_has(part->eligible, node))
-            continue;
-        if (first_look || gaps[node].last_us < query->earliest_us) {
-            query->need = amounts_on(plan, node, &part->demand);
-            gaps[node] = timeline_first_gap(&plan->timelines[node], query);
-        }
-        if (gaps[node].first_us <= query->earliest_us) {
-            bitmap_add(candidates, node);
-            open++;
-        } else if (gaps[node].first_us != RS_NEVER) {
-            plan->starts_us[later++] = gaps[node].first_us;
-            *next_opening_us = earlier_of(*next_opening_us, gaps[node].first_us);
-        } else if (first_look && plan->prunes) {
-            bitmap_remove(plan->among, node);
+    for (struct piece *piece = pieces_of(plan, index); piece->end_node; piece++) {
+        uint32_t nodes = piece->end_node - piece->first_node;
+        if (piece->gap.last_us < query->earliest_us)
+            find_gap(plan, piece, part, query);
+        if (piece->gap.first_us <= query->earliest_us) {
+            open += nodes;
+        } else if (piece->gap.first_us != RS_NEVER) {
+            later += nodes;
+            plan->openings[opening_count++] = (struct opening){piece->gap.first_us, nodes};
+            *next_opening_us = earlier_of(*next_opening_us, piece->gap.first_us);
         }
     }
-    if (open >= part->candidates_needed)
+    if (open >= needed)
         return query->earliest_us;
-    uint32_t missing = part->candidates_needed - open;
-    return missing > later ? RS_NEVER : select_time(plan->starts_us, later, missing - 1);
+    if (open + later < needed)
+        return RS_NEVER;
+    return time_of_enough(plan->openings, opening_count, needed - open);
+}
+
+/* Every part has just been looked at for that time. */
+static bool fits_at(struct plan *plan, int64_t start_us)
+{
+    const struct search *search = &plan->core->search;
+
+    for (uint32_t part = 0; part < search->layout->part_count; part++) {
+        uint64_t *candidates = search_candidates(search, part);
+        bitmap_clear(candidates, search->machine->words);
+        for (const struct piece *piece = pieces_of(plan, part); piece->end_node; piece++)
+            if (piece->gap.first_us <= start_us)
+                bitmap_add_range(candidates, piece->first_node, piece->end_node);
+    }
+    return search_fits_in(search, ROOT_DOMAIN);
 }
 
 int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout, int64_t duration_us,
                             int64_t latest_us)
 {
     struct search *search = &plan->core->search;
-    struct gap_query query = {.duration_us = duration_us,
-                              .earliest_us = plan->core->now_us,
-                              .latest_us = latest_us,
-                              .own_from_us = RS_NEVER};
+    struct gap_query query = {
+        .duration_us = duration_us, .earliest_us = plan->core->now_us, .latest_us = latest_us};
 
-    if (!ARRAY_RESERVE(plan->gaps, plan->gap_capacity,
-                       (size_t)layout->part_count * search->machine->node_count)) {
+    if (!ARRAY_RESERVE(plan->pieces, plan->piece_capacity,
+                       (size_t)layout->part_count * (search->machine->node_count + 1))) {
         plan->broken = true;
         return RS_NEVER;
     }
     search->layout = layout;
+    for (uint32_t part = 0; part < layout->part_count; part++) {
+        list_pieces(plan, part);
+        keep_pieces_with_gaps(plan, part, &query);
+    }
     while (query.earliest_us != RS_NEVER) {
         int64_t enough_us = query.earliest_us, next_opening_us = RS_NEVER;
         for (uint32_t part = 0; part < layout->part_count && enough_us != RS_NEVER; part++)
-            enough_us = later_of(enough_us, gather_part(plan, part, &query, &next_opening_us));
-        if (enough_us == query.earliest_us && search_fits_in(search, ROOT_DOMAIN))
+            enough_us = later_of(enough_us, look_at_part(plan, part, &query, &next_opening_us));
+        if (enough_us == query.earliest_us && fits_at(plan, enough_us))
             break;
         query.earliest_us = later_of(enough_us, next_opening_us);
     }
@@ -98,9 +184,13 @@ void gaps_rank_candidates(struct plan *plan, int64_t start_us)
 
     bitmap_clear(plan->by_free, (machine->most.gpus + 1) * machine->words);
     for (uint32_t part = 0; part < search->layout->part_count; part++)
-        bitmap_for_each(node, search_candidates(search, part), 0, machine->node_count) {
-            uint32_t free_gpus = timeline_free_gpus_at(&plan->timelines[node], start_us);
-            bitmap_add(plan->by_free + free_gpus * machine->words, node);
+        for (const struct piece *piece = pieces_of(plan, part); piece->end_node; piece++) {
+            if (piece->gap.first_us > start_us)
+                continue;
+            uint32_t free_gpus =
+                timeline_free_gpus_at(&plan->strips.at[piece->strip].timeline, start_us);
+            bitmap_add_range(plan->by_free + free_gpus * machine->words, piece->first_node,
+                             piece->end_node);
         }
     search->by_free = plan->by_free;
 }

@@ -4,8 +4,6 @@
 
 #include "core/plan/plan.h"
 
-#define ALL_SEATS INT32_MAX
-
 static inline struct amounts amounts_on(const struct plan *plan, uint32_t node,
                                         const struct demand *demand)
 {
@@ -18,6 +16,25 @@ static inline struct amounts amounts_on(const struct plan *plan, uint32_t node,
     return (struct amounts){demand->memory_mib, demand->cpus,
                             (int32_t)(gpus <= RS_MAX_NODE_GPUS ? gpus : RS_MAX_NODE_GPUS + 1),
                             demand->exclusive ? ALL_SEATS : 1};
+}
+
+static inline struct gap gaps_first_on(const struct plan *plan, uint32_t strip,
+                                       const struct part *part, struct gap_query *query)
+{
+    query->need = amounts_on(plan, strip, &part->demand);
+    return timeline_first_gap(&plan->strips.at[strip].timeline, query);
+}
+
+/* Whether the strip has a gap for any part of the shape. */
+static inline bool gaps_any_on(const struct plan *plan, uint32_t strip, const struct shape *shape,
+                               struct gap_query *query)
+{
+    for (uint32_t i = 0; i < shape->layout_count; i++)
+        for (uint32_t part = 0; part < shape->layouts[i].part_count; part++)
+            if (gaps_first_on(plan, strip, &shape->layouts[i].parts[part], query).first_us !=
+                RS_NEVER)
+                return true;
+    return false;
 }
 
 /* Looks at the nodes of plan->among, and may drop those that have no gap in time. Unless the answer

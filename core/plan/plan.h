@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 #include "core/plan/needs.h"
-#include "core/plan/timeline.h"
+#include "core/plan/refusals.h"
+#include "core/plan/strips.h"
 #include "core/state.h"
 
 struct reservation {
@@ -19,11 +20,14 @@ struct reservation {
 
     /* Only a plan by node sets these. */
     const struct layout *layout;
-    struct pick *picks;
-    size_t pick_capacity;
+    struct berth {
+        struct rs_range nodes;
+        uint32_t part;
+    } * berths; /* in node order */
+    size_t berth_count, berth_capacity;
     uint64_t *open; /* every node with a gap for it before its start, and maybe more */
     size_t open_capacity;
-    uint64_t frees_seen; /* it had no earlier gap as of this plan.free_count */
+    uint64_t gains_seen; /* it had no earlier gap as of this strips.gain_count */
 };
 
 struct plan {
@@ -37,22 +41,20 @@ struct plan {
     uint32_t *end_steps; /* of the running jobs, by slot */
     size_t end_step_capacity;
 
-    struct timeline *timelines; /* one a node */
+    struct strips strips;
+    struct refusals refusals;
 
-    /* The nodes that have gained room, latest first, each once: only they can give a reservation an
-     * earlier gap. */
-    struct gain {
-        uint64_t serial; /* 0 if it is not listed */
-        uint32_t newer, older;
-    } * gains; /* by node; the entry past the last node heads the list */
-    uint64_t free_count;
-
-    struct gap *gaps; /* scratch: by part, then node */
-    size_t gap_capacity;
-    int64_t *starts_us;
+    /* The rest is scratch for gaps.c. */
+    struct piece *pieces; /* a list for each part */
+    size_t piece_capacity;
+    struct opening {
+        int64_t at_us;
+        uint32_t nodes;
+    } * openings;
     uint64_t *by_free;
-    uint64_t *among; /* the open nodes of the reservation at hand */
-    bool prunes;     /* its job has one layout of one part */
+    uint64_t *among;                 /* the open nodes of the reservation at hand */
+    const struct reservation *mover; /* that reservation, if it is still booked */
+    bool prunes;                     /* its job has one layout of one part */
 };
 
 struct plan_kind {
@@ -89,11 +91,12 @@ void plan_withdraw(struct plan *plan, struct reservation *reservation);
 
 static inline void reservation_clear(struct reservation *reservation)
 {
-    free(reservation->picks);
+    free(reservation->berths);
     free(reservation->open);
 }
 
-void plan_log_free(struct plan *plan, uint32_t node);
+/* Lets the others know that it is leaving its nodes. */
+void plan_note_vacated(struct plan *plan, const struct reservation *reservation);
 
 static inline struct period reservation_period(const struct plan *plan,
                                                const struct reservation *reservation)

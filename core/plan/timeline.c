@@ -12,6 +12,15 @@ bool timeline_reset(struct timeline *timeline, struct amounts free)
     return true;
 }
 
+bool timeline_copy(struct timeline *to, const struct timeline *from)
+{
+    if (!ARRAY_RESERVE(to->steps, to->capacity, from->count))
+        return false;
+    memcpy(to->steps, from->steps, from->count * sizeof *to->steps);
+    to->count = from->count;
+    return true;
+}
+
 void timeline_clear(struct timeline *timeline)
 {
     free(timeline->steps);
@@ -53,12 +62,25 @@ static bool covers(const struct amounts *free, const struct amounts *need)
            free->memory_mib >= need->memory_mib;
 }
 
+static bool are_level(const struct step *a, const struct step *b)
+{
+    return covers(&a->free, &b->free) && covers(&b->free, &a->free);
+}
+
 static void merge_if_level(struct timeline *timeline, size_t at)
 {
-    const struct step *step = &timeline->steps[at];
-
-    if (at && covers(&step->free, &step[-1].free) && covers(&step[-1].free, &step->free))
+    if (at && are_level(&timeline->steps[at], &timeline->steps[at - 1]))
         remove_steps(timeline, at, 1);
+}
+
+bool timelines_agree(const struct timeline *a, const struct timeline *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t at = 1; at < a->count; at++)
+        if (a->steps[at].at_us != b->steps[at].at_us || !are_level(&a->steps[at], &b->steps[at]))
+            return false;
+    return are_level(a->steps, b->steps);
 }
 
 bool timeline_book(struct timeline *timeline, int64_t now_us, enum booking booking,

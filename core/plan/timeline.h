@@ -38,11 +38,15 @@ struct gap_query {
 
 enum booking { TAKE, GIVE_BACK };
 
-/* These two are false when out of memory. Booking also forgets what lies before `now_us`. */
+/* These three are false when out of memory. Booking also forgets what lies before `now_us`. */
 bool timeline_reset(struct timeline *timeline, struct amounts free);
+bool timeline_copy(struct timeline *to, const struct timeline *from);
 bool timeline_book(struct timeline *timeline, int64_t now_us, enum booking booking,
                    struct amounts amounts, struct period period);
 void timeline_clear(struct timeline *timeline);
+
+/* Two that differ only in the past may be taken to differ. */
+bool timelines_agree(const struct timeline *a, const struct timeline *b);
 
 struct gap timeline_first_gap(const struct timeline *timeline, const struct gap_query *query);
 uint32_t timeline_free_gpus_at(const struct timeline *timeline, int64_t at_us);

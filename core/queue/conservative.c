@@ -15,7 +15,7 @@ struct conservative {
     uint32_t depth; /* 0: the plan's default */
     int64_t window_us;
 
-    /* In order of arrival. Those past `count` are spare, and keep their picks for the next. */
+    /* In order of arrival. Those past `count` are spare, and keep their memory for the next. */
     struct reservation *reservations;
     size_t count, made, capacity;
     struct reservation trial; /* for a job beyond the depth */

@@ -58,6 +58,18 @@ static inline uint64_t *search_candidates(const struct search *search, uint32_t 
     return search->candidates + part * search->machine->words;
 }
 
+/* How many picks from the `first` are of one part and on consecutive nodes. */
+static inline uint32_t search_run_from(const struct search *search, uint32_t first)
+{
+    const struct pick *picks = search->picks + first;
+    uint32_t length = 1;
+
+    while (first + length < search->pick_count && picks[length].node == picks->node + length &&
+           picks[length].part == picks->part)
+        length++;
+    return length;
+}
+
 /* Finds the layout's candidates in a space. `excluded` may be NULL. */
 void search_gather(struct search *search, const struct space *space, const struct layout *layout,
                    const uint64_t *excluded);

@@ -1,0 +1,45 @@
+#include "core/plan/refusals.h"
+
+#include "core/array.h"
+#include "core/plan/gaps.h"
+
+bool refusals_add(struct plan *plan, const struct job_slot *job)
+{
+    struct refusals *refusals = &plan->refusals;
+    size_t at = job->line->active_at;
+
+    if (!ARRAY_RESERVE(refusals->items, refusals->capacity, at + 1))
+        return false;
+    while (refusals->count <= at)
+        refusals->items[refusals->count++].line = NULL;
+    refusals->items[at] =
+        (struct refusal){job->line, plan->core->now_us + job->limit_us, plan->strips.gain_count};
+    return true;
+}
+
+/* Time alone makes no room: a job has to end or a reservation to move, and either is a gain. */
+static bool still_holds(const struct plan *plan, struct refusal *refusal)
+{
+    int64_t now_us = plan->core->now_us;
+    struct gap_query query = {.duration_us = refusal->end_us - now_us,
+                              .earliest_us = now_us,
+                              .latest_us = now_us,
+                              .own_from_us = RS_NEVER};
+
+    if (refusal->end_us <= now_us)
+        return false;
+    strips_for_each_gain(strip, &plan->strips, refusal->gains_seen)
+        if (gaps_any_on(plan, strip, &refusal->line->shape, &query))
+            return false;
+    refusal->gains_seen = plan->strips.gain_count;
+    return true;
+}
+
+bool refusals_cover(struct plan *plan, const struct job_slot *job)
+{
+    if (job->line->active_at >= plan->refusals.count)
+        return false;
+    struct refusal *refusal = &plan->refusals.items[job->line->active_at];
+    return refusal->line == job->line && plan->core->now_us + job->limit_us >= refusal->end_us &&
+           still_holds(plan, refusal);
+}
