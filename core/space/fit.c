@@ -157,24 +157,35 @@ bool search_fits_in(const struct search *search, uint32_t domain)
                                          : parts_fit_in(search, domain);
 }
 
+/* The domain that follows all those below this one, or ROOT_DOMAIN after the last. */
+static uint32_t domain_past(const struct domain *domains, uint32_t domain)
+{
+    while (domain != ROOT_DOMAIN && !domains[domain].next_sibling)
+        domain = domains[domain].parent;
+    return domains[domain].next_sibling;
+}
+
 uint32_t search_tightest_domain(const struct search *search)
 {
-    const struct machine *machine = search->machine;
-    const struct domain *domains = machine->domains;
+    const struct domain *domains = search->machine->domains;
     uint32_t needed = search->layout->parts[0].node_count, best = ROOT_DOMAIN, best_count = 0;
 
-    for (uint32_t i = ROOT_DOMAIN + 1; i < machine->domain_count; i++) {
-        uint32_t height = domains[i].height, best_height = domains[best].height;
-        if (height > best_height || domains[i].end_node - domains[i].first_node < needed)
+    for (uint32_t at = domains[ROOT_DOMAIN].first_child; at != ROOT_DOMAIN;) {
+        uint32_t size = domains[at].end_node - domains[at].first_node;
+        uint32_t count = size < needed ? 0 : search_count_in(search, 0, at);
+        if (count < needed) {
+            at = domain_past(domains, at);
             continue;
-        uint32_t count = search_count_in(search, 0, i);
-        if (count >= needed && (height < best_height || count < best_count) &&
-            search_fits_in(search, i)) {
-            best = i;
+        }
+        uint32_t height = domains[at].height, best_height = domains[best].height;
+        if ((height == best_height ? count < best_count : height < best_height) &&
+            search_fits_in(search, at)) {
+            best = at;
             best_count = count;
             if (!height && count == needed)
                 break;
         }
+        at = domains[at].first_child ? domains[at].first_child : domain_past(domains, at);
     }
     return best;
 }

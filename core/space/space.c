@@ -257,9 +257,11 @@ void space_candidates(const struct space *space, const struct demand *demand,
 
     if (demand->exclusive && !demand->gpus) {
         bitmap_copy(candidates, space->empty, machine->words);
-    } else {
+    } else if (demand->gpus > machine->most.gpus) {
         bitmap_clear(candidates, machine->words);
-        for (uint32_t free_gpus = demand->gpus; free_gpus <= machine->most.gpus; free_gpus++)
+    } else {
+        bitmap_copy(candidates, space_with_free(space, machine->most.gpus), machine->words);
+        for (uint32_t free_gpus = demand->gpus; free_gpus < machine->most.gpus; free_gpus++)
             if (space->count_by_free[free_gpus])
                 bitmap_unite(candidates, space_with_free(space, free_gpus), machine->words);
         if (demand->exclusive)
