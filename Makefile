@@ -84,7 +84,9 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libtest-support.a $(LIBRARIES)
 $(BUILD)/tests/core/test_no_memory $(BUILD)/tests/sim/test_counted_work: \
 	private LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(BUILD)/tests/core/test_backlog: \
-	private LIBS += -Wl,--wrap=policy_view,--wrap=space_release,--wrap=pool_first_gap
+	private LIBS += -Wl,--wrap=policy_view,--wrap=space_release,--wrap=pool_first_gap,--wrap=timeline_first_gap
+$(BUILD)/tests/core/test_shortcuts: \
+	private LIBS += -Wl,--wrap=last_place_holds,--wrap=refusals_cover,--wrap=strips_join,--wrap=strips_reset
 
 $(BUILD)/tests/bench/bench: $(call objects,tests/bench/bench.c tests/bench/race.c) $(BUILD)/libtest-support.a $(LIBRARIES)
 	$(call step,LINK)

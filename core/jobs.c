@@ -236,7 +236,6 @@ void job_release(struct rs_core *core, uint32_t slot)
 
     expect_no_more(core, slot);
     job->run_us += core->now_us - job->start_us;
-    core->leaving -= job->preempted;
     space_release(&core->live, job->spans, job->span_count);
     core->stats.running--;
     if (core->queue_rule->finished)
@@ -270,7 +269,6 @@ bool job_preempt(struct rs_core *core, uint32_t slot, int64_t grace_us, bool req
     if (!decision_add(core, &stop))
         return false;
     job->preempted = true;
-    core->leaving++;
     if (!stop.requeue)
         job->state = JOB_STOPPING;
     int64_t end_us = earlier_of(job->expected_end_us, core->now_us + later_of(grace_us, 1));

@@ -123,7 +123,6 @@ struct rs_core {
     struct map slot_by_id;
     uint32_t running; /* the tree of jobs that hold spans, by expected end */
     int64_t no_overrun_before_us;
-    uint32_t leaving; /* how many of them have been preempted */
 
     struct tree_entry *timer_entries; /* by slot */
     size_t timer_capacity;

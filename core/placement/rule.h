@@ -12,8 +12,10 @@ typedef void pick_function(struct search *search, uint64_t *from, uint32_t domai
 struct placement_rule {
     const char *name, *summary;
     pick_function *pick;
-    bool keeps_together;   /* it starts from the tightest domain that fits, on the same rails */
-    bool lowest_of_equals; /* of empty nodes that are alike and in one leaf, it takes the lowest */
+    bool keeps_together; /* it starts from the tightest domain that fits, on the same rails */
+    /* It goes by the candidates and their free GPUs alone, and of those that are alike and in one
+     * leaf it takes the lowest. */
+    bool lowest_of_equals;
     bool as_slurm; /* it picks for all parts at once, and takes the first GPUs that are free */
     /* Optional. A domain inside `within`, of the segments' tier, that has room for one. */
     uint32_t (*domain_for_segment)(struct search *search, uint32_t within);

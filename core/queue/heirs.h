@@ -4,14 +4,19 @@
 #ifndef CORE_QUEUE_HEIRS_H
 #define CORE_QUEUE_HEIRS_H
 
+#include "core/queue/last_place.h"
 #include "core/queue/victims.h"
 
 /* A zeroed one is ready. */
 struct heirs {
-    uint32_t *slots; /* of the victims and their heirs */
-    size_t count, capacity;
+    uint32_t *slots; /* of the victims and their heirs, in this pass or the last */
+    size_t count, victim_count, capacity;
     uint64_t *contested; /* the victims' nodes */
+    uint64_t departures; /* of victims: only then does a node cease to be contested */
     bool stay_in_queue;  /* for a rule that passes over heirs by itself */
+
+    struct last_place *places; /* of the first heir of a pass, the second, and so on */
+    size_t places_used, places_made, place_capacity;
 };
 
 /* Whatever returns false ran out of memory. End the pass in any case. */

@@ -1,17 +1,19 @@
 /* What a pass may cost under a long backlog, in counted work. */
 #include "core/plan/pool.h"
+#include "core/plan/timeline.h"
 #include "core/state.h"
 #include "input/units.h"
 #include "tests/support/rig.h"
 
 static struct {
-    uint64_t views, lifts, steps;
+    uint64_t views, lifts, steps, timelines;
 } work;
 
 /* NOLINTBEGIN: the linker's --wrap dictates these names. */
 __typeof__(policy_view) __real_policy_view, __wrap_policy_view;
 __typeof__(space_release) __real_space_release, __wrap_space_release;
 __typeof__(pool_first_gap) __real_pool_first_gap, __wrap_pool_first_gap;
+__typeof__(timeline_first_gap) __real_timeline_first_gap, __wrap_timeline_first_gap;
 
 struct rs_job_view __wrap_policy_view(const struct rs_core *core, const struct job_slot *job)
 {
@@ -32,6 +34,11 @@ uint32_t __wrap_pool_first_gap(const struct pool *pool, uint32_t from, int32_t n
     for (work.steps++; from != gap; from = pool->steps[from].next)
         work.steps++;
     return gap;
+}
+
+struct gap __wrap_timeline_first_gap(const struct timeline *timeline, const struct gap_query *query)
+{
+    return work.timelines++, __real_timeline_first_gap(timeline, query);
 }
 /* NOLINTEND */
 
@@ -78,12 +85,64 @@ static void an_early_end_does_not_have_each_reservation_search_the_plan(void **s
     rs_destroy(core);
 }
 
+/* One small job runs for a day, and a job that needs every node waits for it. */
+static struct rs_core *blocked_large_cluster(struct rs_config config)
+{
+    enum { NODES = 256 };
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = NODES, .gpus = 8}, config);
+
+    rig_submit(core, 0, 0, (struct rs_request){.gpus = 1, .limit_us = DAY_US});
+    rig_decide(core, 0);
+    rig_submit(core, 2 * HOUR_US, 1, (struct rs_request){.gpus = NODES * 8, .limit_us = HOUR_US});
+    return core;
+}
+
+static void a_reservation_does_not_look_at_each_node(void **state)
+{
+    struct rs_core *core = blocked_large_cluster((struct rs_config){.queue = "conservative"});
+
+    (void)state;
+    work.timelines = 0;
+    assert_string_equal(rig_decide(core, 2 * HOUR_US), "");
+    assert_in_range(work.timelines, 1, 10);
+    rs_destroy(core);
+}
+
+static void a_job_beyond_the_depth_is_refused_once(void **state)
+{
+    struct rs_core *core =
+        blocked_large_cluster((struct rs_config){.queue = "conservative", .plan_depth = 1});
+
+    (void)state;
+    rig_submit(core, 2 * HOUR_US, 2, (struct rs_request){.gpus = 1, .limit_us = DAY_US});
+    assert_string_equal(rig_decide(core, 2 * HOUR_US), "");
+    work.timelines = 0;
+    assert_string_equal(rig_decide(core, 3 * HOUR_US), "");
+    assert_int_equal(work.timelines, 0);
+    rs_destroy(core);
+}
+
+static void an_heir_is_placed_once_while_nothing_changes(void **state)
+{
+    struct rs_core *core = blocked_large_cluster((struct rs_config){.queue = "srtf"});
+
+    (void)state;
+    assert_string_equal(rig_decide(core, 2 * HOUR_US), "0 stop");
+    uint64_t placements = rs_stats(core)->placements_tried;
+    assert_string_equal(rig_decide(core, 2 * HOUR_US + MINUTE_US), "");
+    assert_int_equal(rs_stats(core)->placements_tried, placements);
+    rs_destroy(core);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(a_hopeless_search_for_victims_touches_no_running_job, "srtf"),
         cmocka_unit_test_prestate(a_hopeless_search_for_victims_touches_no_running_job, "tiresias"),
         cmocka_unit_test(an_early_end_does_not_have_each_reservation_search_the_plan),
+        cmocka_unit_test(a_reservation_does_not_look_at_each_node),
+        cmocka_unit_test(a_job_beyond_the_depth_is_refused_once),
+        cmocka_unit_test(an_heir_is_placed_once_while_nothing_changes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

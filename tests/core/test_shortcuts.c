@@ -1,8 +1,10 @@
-/* The built-in preemptive rules keep a ranking of their victims. Their slow twins are the same
- * rules written as plugins, which are asked about every running job. Both get the same seeded
- * events. */
+/* The queue rules' shortcuts against their slow twins. Two cores get the same seeded events. The
+ * slow one has a preemptive rule as a plugin, which is asked about every running job; it places
+ * each heir anew, remembers no refusal, and keeps a timeline for each node. */
 #include <stdlib.h>
 
+#include "core/plan/plan.h"
+#include "core/queue/last_place.h"
 #include "core/queue/turns.h"
 #include "core/railsim_policy.h"
 #include "input/units.h"
@@ -10,6 +12,46 @@
 #include "tests/support/rig.h"
 
 enum { SEEDS = 12, NODES = 12, JOBS = 400, LEVELS = 3, THRESHOLD_S = 1800, SHARES = 4 };
+
+static const struct rs_core *slow_core;
+static uint64_t shortcuts_taken;
+
+static bool counted(bool is_taken)
+{
+    shortcuts_taken += is_taken;
+    return is_taken;
+}
+
+/* NOLINTBEGIN: the linker's --wrap dictates these names. */
+__typeof__(last_place_holds) __real_last_place_holds, __wrap_last_place_holds;
+__typeof__(refusals_cover) __real_refusals_cover, __wrap_refusals_cover;
+__typeof__(strips_join) __real_strips_join, __wrap_strips_join;
+__typeof__(strips_reset) __real_strips_reset, __wrap_strips_reset;
+
+bool __wrap_last_place_holds(const struct last_place *last, struct rs_core *core, uint32_t slot)
+{
+    return core != slow_core && counted(__real_last_place_holds(last, core, slot));
+}
+
+bool __wrap_refusals_cover(struct plan *plan, const struct job_slot *job)
+{
+    return plan->core != slow_core && counted(__real_refusals_cover(plan, job));
+}
+
+void __wrap_strips_join(struct strips *strips, struct rs_range nodes)
+{
+    if (strips->up != &slow_core->up)
+        __real_strips_join(strips, nodes);
+}
+
+bool __wrap_strips_reset(struct strips *strips)
+{
+    assert_true(__real_strips_reset(strips));
+    for (uint32_t node = 0; strips->up == &slow_core->up && node < NODES; node++)
+        assert_true(strips_cut(strips, (struct rs_range){node, 1}));
+    return true;
+}
+/* NOLINTEND */
 
 static double time_left(void *state, const struct rs_job_view *job)
 {
@@ -42,8 +84,8 @@ struct trial {
     struct rs_core *fast, *slow;
     struct dice dice;
     int64_t minute, end_minute[JOBS]; /* 0 unless it runs */
-    uint32_t attempt[JOBS];
-    bool requeues[JOBS];
+    uint32_t attempt[JOBS], limit_minutes[JOBS];
+    bool requeues[JOBS], overruns;
     uint32_t arrived, stops;
 };
 
@@ -61,6 +103,7 @@ static void arrive(struct trial *trial)
         {.gpus = 1},
         {.gpus = 1 + roll(dice, 4)},
         {.gpus = 1 + roll(dice, 20)},
+        {.gpus = 4 + 4 * roll(dice, 4)},
         {.gpus = 6, .nodes = 3},
         {.gpus = 1, .cpus = 40},
         {.cpus = 30},
@@ -71,7 +114,8 @@ static void arrive(struct trial *trial)
     };
     struct rs_request *request = &kinds[roll(dice, sizeof kinds / sizeof *kinds)];
 
-    request->limit_us = (1 + roll(dice, 12)) * 10 * MINUTE_US;
+    trial->limit_minutes[trial->arrived] = (1 + roll(dice, 12)) * (trial->overruns ? 10 : 20);
+    request->limit_us = trial->limit_minutes[trial->arrived] * MINUTE_US;
     request->no_requeue = !roll(dice, 20);
     tell(trial, (struct rs_event){.kind = RS_SUBMIT, .job = trial->arrived++, .request = request});
 }
@@ -98,6 +142,23 @@ static void apply_events(struct trial *trial)
     }
 }
 
+/* Each overrun has a plan remade, and its shortcuts forgotten. */
+static uint32_t longest_run(const struct trial *trial, uint64_t job)
+{
+    return trial->overruns ? 150 : trial->limit_minutes[job];
+}
+
+static bool are_same(const struct rs_decision *a, const struct rs_decision *b)
+{
+    bool same = a->kind == b->kind && a->job == b->job && a->span_count == b->span_count;
+
+    for (uint32_t i = 0; same && i < a->span_count; i++)
+        same = a->spans[i].first_node == b->spans[i].first_node &&
+               a->spans[i].node_count == b->spans[i].node_count &&
+               a->spans[i].gpu_mask == b->spans[i].gpu_mask;
+    return same;
+}
+
 static void decide_and_compare(struct trial *trial)
 {
     int64_t fast_wake_us, slow_wake_us;
@@ -107,14 +168,15 @@ static void decide_and_compare(struct trial *trial)
     assert_int_equal(fast_wake_us, slow_wake_us);
     for (const struct rs_decision *slow; (slow = rs_next_decision(trial->slow));) {
         const struct rs_decision *fast = rs_next_decision(trial->fast);
-        if (!fast || fast->kind != slow->kind || fast->job != slow->job) {
+        if (!fast || !are_same(fast, slow)) {
             fail_msg("job %d differs in minute %d", (int)slow->job, (int)trial->minute);
             return;
         }
         trial->attempt[slow->job] = slow->attempt;
         trial->requeues[slow->job] = slow->requeue;
         trial->end_minute[slow->job] =
-            trial->minute + 1 + roll(&trial->dice, slow->kind == RS_STOP ? 5 : 150);
+            trial->minute + 1 +
+            roll(&trial->dice, slow->kind == RS_STOP ? 5 : longest_run(trial, slow->job));
         trial->stops += slow->requeue;
     }
     assert_null(rs_next_decision(trial->fast));
@@ -132,8 +194,22 @@ static struct rs_core *open_core(const char *queue, const struct rs_policy *poli
                       (struct rs_config){.nodes = nodes,
                                          .queue = queue,
                                          .queue_policy = policy,
+                                         .plan_depth = 4,
                                          .settings = SETTINGS,
                                          .setting_count = 2});
+}
+
+static void run_trial(struct trial *trial)
+{
+    slow_core = trial->slow;
+    shortcuts_taken = 0;
+    for (trial->minute = 1; trial->arrived < JOBS; trial->minute++) {
+        apply_events(trial);
+        decide_and_compare(trial);
+    }
+    assert_true(shortcuts_taken > 0);
+    rs_destroy(trial->fast);
+    rs_destroy(trial->slow);
 }
 
 static void compare_rule(const char *queue, struct rs_policy twin)
@@ -142,15 +218,19 @@ static void compare_rule(const char *queue, struct rs_policy twin)
     twin.victim_cost = cost;
     twin.context = &twin;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        struct trial trial = {open_core(queue, NULL), open_core(NULL, &twin), .dice = {seed}};
-        for (trial.minute = 1; trial.arrived < JOBS; trial.minute++) {
-            apply_events(&trial);
-            decide_and_compare(&trial);
-        }
+        struct trial trial = {open_core(queue, NULL), open_core(NULL, &twin), .dice = {seed},
+                              .overruns = true};
+        run_trial(&trial);
         assert_true(trial.stops > JOBS / 10);
-        rs_destroy(trial.fast);
-        rs_destroy(trial.slow);
     }
+}
+
+static void conservative_agrees_with_its_twin(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        run_trial(&(struct trial){open_core("conservative", NULL), open_core("conservative", NULL),
+                                  .dice = {seed}, .overruns = seed % 4 == 0});
 }
 
 static void srtf_agrees_with_its_twin(void **state)
@@ -196,11 +276,64 @@ static void turns_agree_with_a_scan_of_the_queue(void **state)
     rs_destroy(core);
 }
 
+static void a_gain_outlives_its_strip(void **state)
+{
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = NODES}, (struct rs_config){0});
+    struct rs_range middle = {4, 2};
+    struct strips strips = {0};
+    uint32_t nodes = 0;
+
+    (void)state;
+    assert_true(strips_init(&strips, &core->up) && __real_strips_reset(&strips));
+    assert_true(strips_cut(&strips, middle));
+    strips_note_gain(&strips, middle);
+    __real_strips_join(&strips, middle);
+    strips_for_each_gain(strip, &strips, 0)
+        nodes += strips.at[strip].end_node - strip;
+    assert_int_equal(nodes, NODES);
+    strips_clear(&strips);
+    rs_destroy(core);
+}
+
+static void the_tightest_domain_is_that_of_a_full_scan(void **state)
+{
+    enum { MANY_NODES = 160, TRIES = 2000 };
+    struct rs_core *core =
+        rig_create((struct rig_shape){.nodes = MANY_NODES, .leaf_nodes = 4, .pod_nodes = 16},
+                   (struct rs_config){0});
+    const struct domain *domains = core->machine.domains;
+    struct search *search = &core->search;
+    struct part part = {0};
+    struct dice dice = {1};
+
+    (void)state;
+    assert_true(search_reserve(search, 1));
+    search->layout = &(struct layout){.parts = &part, .part_count = 1};
+    for (int i = 0; i < TRIES; i++) {
+        uint32_t best = ROOT_DOMAIN, sparseness = 2 + roll(&dice, 6);
+        part.node_count = part.candidates_needed = 1 + roll(&dice, 10);
+        bitmap_clear(search->candidates, core->machine.words);
+        for (uint32_t node = 0; node < MANY_NODES; node += 1 + roll(&dice, sparseness))
+            bitmap_add(search->candidates, node);
+        for (uint32_t at = 1; at < core->machine.domain_count; at++)
+            if (search_fits_in(search, at) &&
+                (domains[at].height != domains[best].height
+                     ? domains[at].height < domains[best].height
+                     : search_count_in(search, 0, at) < search_count_in(search, 0, best)))
+                best = at;
+        assert_int_equal(search_tightest_domain(search), best);
+    }
+    rs_destroy(core);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(srtf_agrees_with_its_twin),
         cmocka_unit_test(tiresias_agrees_with_its_twin),
+        cmocka_unit_test(conservative_agrees_with_its_twin),
+        cmocka_unit_test(a_gain_outlives_its_strip),
+        cmocka_unit_test(the_tightest_domain_is_that_of_a_full_scan),
         cmocka_unit_test(turns_agree_with_a_scan_of_the_queue),
     };
 
