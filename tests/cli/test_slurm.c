@@ -310,6 +310,8 @@ static void mistakes_and_an_absent_slurm_are_told_apart(void **state)
     assert_refused(railsim("slurm", "when"), "write: railsim slurm when");
     assert_refused(railsim("slurm", "--lock=x"), "not an option of railsim slurm shadow");
     assert_refused(railsim("slurm", "--interval=0"), "not a time above 0");
+    then(job(7, "HIBERNATING", 1, "\"priority\":1"));
+    assert_contains(railsim("slurm", "release").err, "job 7 a state that is unknown");
 }
 
 static void a_driver_refuses_files_that_are_not_its_own_before_it_acts(void **state)

@@ -109,6 +109,19 @@ static enum phase phase_of(const json_t *row)
     return field_lists(row, "job_state", "PENDING") ? PHASE_PENDING : PHASE_OVER;
 }
 
+/* To take a state of a later Slurm for an end would free nodes that may be held. */
+static bool has_known_state(const json_t *row)
+{
+    static const char *const ENDS[] = {"COMPLETED", "CANCELLED", "FAILED",
+                                       "TIMEOUT",   "NODE_FAIL", "PREEMPTED",
+                                       "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
+
+    for (size_t i = 0; i < LENGTH_OF(ENDS); i++)
+        if (field_lists(row, "job_state", ENDS[i]))
+            return true;
+    return phase_of(row) != PHASE_OVER;
+}
+
 static bool add_job(struct job_listing *listing, const json_t *const *row, uint32_t task)
 {
     if (!ARRAY_RESERVE(listing->jobs, listing->capacity, listing->count + 1))
@@ -151,6 +164,11 @@ static bool add_row(struct job_listing *listing, const json_t *const *row, struc
     if (!field_number(*row, "job_id") || !json_is_array(json_object_get(*row, "job_state")))
         return error_set(error, ERROR_ENVIRONMENT,
                          "squeue --json is not as expected; Slurm 24.11 or later is needed");
+    if (!has_known_state(*row))
+        return error_set(error, ERROR_ENVIRONMENT,
+                         "squeue gives job %" PRIu32
+                         " a state that is unknown here; upgrade railsim",
+                         number_of(*row));
     if (last && last->number == field_number(*row, "het_job_id")) {
         last->row_count++;
         if (phase_of(*row) == PHASE_RUNNING)
