@@ -6,6 +6,7 @@ tests/data/surface.txt holds those that were promised.
 
 import json
 import os
+import pwd
 import re
 import shutil
 import sqlite3
@@ -124,6 +125,10 @@ def json_keys(program: str, folder: Path) -> Iterator[str]:
     for name, answer in SLURM_ANSWERS.items():
         (folder / name).write_text(f"#!/bin/sh\necho '{answer}'\n")
         (folder / name).chmod(0o700)
+    # The site enforces associations, and `slurm when` asks as whoever runs this.
+    if os.getuid() != 0:
+        with (folder / "sacctmgr-assoc.txt").open("a") as listing:
+            listing.write(f"sample| root|{pwd.getpwuid(os.getuid()).pw_name}||1|||normal|\n")
     for command in JSON_COMMANDS:
         verb, *words = command.split()
         printed = json.loads(output(folder, program, verb, "--json", *words))

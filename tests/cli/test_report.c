@@ -170,7 +170,7 @@ static void a_figure_with_no_data_says_why(void **state)
 
 static struct finished remake(const char *folder, const char *script)
 {
-    return run_command("env", "-C", folder, "gnuplot", script);
+    return run_command("env", "-C", folder, "LC_ALL=C.UTF-8", "gnuplot", script);
 }
 
 static void a_saved_script_remakes_its_figure(void **state)

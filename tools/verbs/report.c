@@ -16,7 +16,7 @@
 static struct process gnuplot(const char *script)
 {
     static const char *const ARGV[] = {"gnuplot", "--default-settings", NULL};
-    static const char *const ENVIRONMENT[] = {"LC_ALL=C", "GNUTERM", NULL};
+    static const char *const ENVIRONMENT[] = {"LC_ALL=C.UTF-8", "GNUTERM", NULL};
 
     return (struct process){
         .argv = ARGV, .input = script, .environment = ENVIRONMENT, .timeout_us = 2 * MINUTE_US};
