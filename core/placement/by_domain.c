@@ -6,22 +6,25 @@ void search_count_domains(struct search *search, const uint64_t *set, uint32_t d
 {
     const struct machine *machine = search->machine;
     const struct domain *domains = machine->domains;
+    uint32_t end = domains[domain].end_node, node = domains[domain].first_node;
 
-    for (uint32_t i = domain;
-         i < machine->domain_count && domains[i].first_node < domains[domain].end_node; i++)
-        search->domain_counts[i] = bitmap_count(set, domains[i].first_node, domains[i].end_node);
+    memset(search->domain_counts, 0, machine->domain_count * sizeof *search->domain_counts);
+    while ((node = bitmap_next(set, node, end)) < end) {
+        uint32_t at = machine->leaf_of[node], count = bitmap_count(set, node, domains[at].end_node);
+        node = domains[at].end_node;
+        for (; at != domain; at = domains[at].parent)
+            search->domain_counts[at] += count;
+        search->domain_counts[domain] += count;
+    }
 }
 
-/* The child with the fewest candidates that has `count`; failing that, the one with the most. */
-static uint32_t best_child(const struct search *search, uint32_t parent, uint32_t count)
+static uint32_t emptiest_child(const struct search *search, uint32_t parent)
 {
     const struct domain *domains = search->machine->domains;
-    const uint32_t *counts = search->domain_counts;
     uint32_t best = domains[parent].first_child;
 
     for (uint32_t child = domains[best].next_sibling; child; child = domains[child].next_sibling)
-        if (counts[best] >= count ? counts[child] >= count && counts[child] < counts[best]
-                                  : counts[child] > counts[best])
+        if (search->domain_counts[child] > search->domain_counts[best])
             best = child;
     return best;
 }
@@ -47,28 +50,44 @@ static uint64_t *fullest_of(struct search *search, const uint64_t *from, uint32_
     return search->subset;
 }
 
-static void count_children(struct search *search, const uint64_t *set, uint32_t parent)
+/* Fills search->stocked with the children that have members of the set, and returns their end. */
+static struct stocked_domain *list_children(struct search *search, const uint64_t *set,
+                                            uint32_t parent)
 {
     const struct domain *domains = search->machine->domains;
+    struct stocked_domain *end = search->stocked;
+    uint32_t end_node = domains[parent].end_node, node = domains[parent].first_node;
 
-    for (uint32_t child = domains[parent].first_child; child; child = domains[child].next_sibling)
-        search->domain_counts[child] = machine_count_in(search->machine, set, child);
+    while ((node = bitmap_next(set, node, end_node)) < end_node) {
+        uint32_t child = search->machine->leaf_of[node];
+        while (domains[child].parent != parent)
+            child = domains[child].parent;
+        *end++ = (struct stocked_domain){child, bitmap_count(set, node, domains[child].end_node)};
+        node = domains[child].end_node;
+    }
+    return end;
 }
 
-/* Takes all of the child, and of later ones that have as many, for as long as that is too few.
- * Returns how many are still wanted. */
-static uint32_t take_equal_children(struct search *search, uint64_t *from, uint32_t child,
-                                    uint32_t count)
+/* Takes whole children, those with the most first, until one has all that is still wanted. Returns
+ * the one of those that has the fewest. */
+static uint32_t take_children(struct search *search, uint64_t *from,
+                              const struct stocked_domain *end, uint32_t *wanted)
 {
-    for (uint32_t held = search->domain_counts[child]; child && held < count;
-         child = search->machine->domains[child].next_sibling) {
-        if (search->domain_counts[child] != held)
-            continue;
-        pick_first_fit(search, from, child, held);
-        search->domain_counts[child] = 0;
-        count -= held;
+    for (;;) {
+        struct stocked_domain *best = search->stocked;
+        for (struct stocked_domain *child = best + 1; child < end; child++)
+            if (fits_better(child->count, best->count, *wanted))
+                best = child;
+        if (best->count >= *wanted)
+            return best->domain;
+        for (uint32_t most = best->count; best < end && most < *wanted; best++) {
+            if (best->count != most)
+                continue;
+            pick_first_fit(search, from, best->domain, most);
+            best->count = 0;
+            *wanted -= most;
+        }
     }
-    return count;
 }
 
 void pick_topology(struct search *search, uint64_t *from, uint32_t domain, uint32_t count)
@@ -77,16 +96,8 @@ void pick_topology(struct search *search, uint64_t *from, uint32_t domain, uint3
     const uint64_t *counted =
         count == 1 && domains[domain].first_child ? fullest_of(search, from, domain) : from;
 
-    count_children(search, counted, domain);
-    while (domains[domain].first_child) {
-        uint32_t child = best_child(search, domain, count), held = search->domain_counts[child];
-        if (held >= count) {
-            domain = child;
-            count_children(search, counted, domain);
-        } else {
-            count = take_equal_children(search, from, child, count);
-        }
-    }
+    while (domains[domain].first_child)
+        domain = take_children(search, from, list_children(search, counted, domain), &count);
     pick_best_fit(search, from, domain, count);
 }
 
@@ -96,7 +107,7 @@ static void take_from_emptiest(struct search *search, uint64_t *from, uint32_t d
     const struct domain *domains = search->machine->domains;
 
     for (search->domain_counts[domain]--; domains[domain].first_child;) {
-        domain = best_child(search, domain, UINT32_MAX);
+        domain = emptiest_child(search, domain);
         search->domain_counts[domain]--;
     }
     uint32_t node =

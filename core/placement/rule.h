@@ -42,13 +42,21 @@ extern const struct placement_rule RAIL_PLACEMENT, BUDDY_PLACEMENT, FGD_PLACEMEN
 const struct placement_rule *placement_rule_named(const char *name);
 
 pick_function pick_first_fit, pick_best_fit, pick_spread, pick_random, pick_topology, pick_slurm;
+pick_function pick_slurm_leaves;
 uint32_t slurm_domain_for_segment(struct search *search, uint32_t within);
 
-/* Fills search->domain_counts, for the domain and those below it, with their members of `set`. */
+/* Fills search->domain_counts with the members of `set` in the domain and in each below it. The
+ * other domains get 0. */
 void search_count_domains(struct search *search, const uint64_t *set, uint32_t domain);
 
 /* Takes search->preferred before any other node. */
 pick_function pick_preferred;
+
+/* Of two counts: the smaller that holds what is wanted, and failing that the larger. */
+static inline bool fits_better(uint32_t count, uint32_t best, uint32_t wanted)
+{
+    return best >= wanted ? count >= wanted && count < best : count > best;
+}
 
 static inline void search_take(struct search *search, uint64_t *from, uint32_t node)
 {

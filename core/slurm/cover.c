@@ -51,13 +51,13 @@ static void fill(struct cover *cover, const struct claims *claims, int64_t from_
     *cover = filled;
 }
 
-static uint32_t count_in_both(const uint64_t *a, const uint64_t *b, size_t words)
+static uint32_t count_uncovered(const struct cover *cover, const uint64_t *nodes)
 {
     uint32_t count = 0;
 
-    for (size_t i = 0; i < words; i++)
-        if (a[i] & b[i])
-            count += bits_count(a[i] & b[i]);
+    for (size_t i = 0; i < cover->words; i++)
+        if (nodes[i] & ~cover->nodes[i])
+            count += bits_count(nodes[i] & ~cover->nodes[i]);
     return count;
 }
 
@@ -68,8 +68,7 @@ uint32_t cover_period(struct cover *cover, const struct claims *claims, int64_t 
 
     if (holds_for(cover, from_us, until_us)) {
         if (cover->supply_serial != supply->serial || cover->supply_count != count)
-            cover->left =
-                count - count_in_both(supply->stocks[AT_START].nodes, cover->nodes, cover->words);
+            cover->left = count_uncovered(cover, supply->stocks[AT_START].nodes);
         cover->left -= claims_add_pieces(claims, cover->pieces_seen, claims->piece_count,
                                          supply->stocks[AT_START].nodes, cover->nodes);
     } else {

@@ -15,8 +15,9 @@ bool search_init(struct search *search, const struct machine *machine)
     search->picks = calloc(2 * (size_t)machine->node_count, sizeof *search->picks);
     search->mesh_choices = calloc(MESH_CHOICES, sizeof *search->mesh_choices);
     search->leaf_rows = calloc(machine->leaf_count, sizeof *search->leaf_rows);
-    if (!search->leaf_rows || !search->subset || !search->domain_counts || !search->picks ||
-        !search->mesh_choices)
+    search->stocked = calloc(machine->domain_count, sizeof *search->stocked);
+    if (!search->leaf_rows || !search->stocked || !search->subset || !search->domain_counts ||
+        !search->picks || !search->mesh_choices)
         return false;
     search->preferred = search->subset + words;
     search->narrowed = search->preferred + words;
@@ -44,6 +45,7 @@ void search_clear(struct search *search)
     free(search->subset);
     free(search->domain_counts);
     free(search->leaf_rows);
+    free(search->stocked);
     free(search->picks);
     free(search->mesh_choices);
 }

@@ -13,6 +13,10 @@ struct mesh_choice {
     uint64_t free_mask, preferred, chosen;
 };
 
+struct stocked_domain {
+    uint32_t domain, count; /* of its candidates */
+};
+
 /* Leaves of one switch that follow each other in machine->leaves. */
 struct leaf_row {
     uint32_t first, end;
@@ -28,6 +32,7 @@ struct search {
     uint64_t *subset, *preferred, *narrowed, *taken, *lightest, *fullest;
     uint32_t *domain_counts, *domain_uses;
     struct leaf_row *leaf_rows;
+    struct stocked_domain *stocked;
     uint32_t *part_of; /* by node */
     uint64_t *trial_candidates;
     struct pick *trial_picks;

@@ -65,6 +65,11 @@ static inline uint32_t machine_count_in(const struct machine *machine, const uin
                         machine->domains[domain].end_node);
 }
 
+static inline bool machine_lies_in(const struct machine *machine, uint32_t node, uint32_t domain)
+{
+    return node >= machine->domains[domain].first_node && node < machine->domains[domain].end_node;
+}
+
 /* The smallest domain that holds both nodes and all between them. */
 uint32_t machine_domain_of(const struct machine *machine, uint32_t first_node, uint32_t last_node);
 
