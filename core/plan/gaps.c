@@ -23,11 +23,13 @@ static struct piece *add_pieces(const struct strips *strips, struct piece *piece
     uint32_t end = range.first_node, range_end = end + range.node_count;
 
     for (uint32_t first; (first = bitmap_next(nodes, end, range_end)) < range_end;) {
-        uint32_t strip = strip_of(strips, first), strip_end = strips->at[strip].end_node;
-        /* Waiting for thousands of timelines, one after another, was half of a search. */
-        __builtin_prefetch(strips->at[strip].timeline.steps + 1);
+        uint32_t strip = strip_of(strips, first);
+        /* Waiting for thousands of strips and timelines, one after another, was half of a search.
+         * So they are fetched ahead, and a strip's end is read from the set. */
         __builtin_prefetch(strips->at[strip].timeline.steps);
-        end = bitmap_next_absent(nodes, first + 1, strip_end < range_end ? strip_end : range_end);
+        __builtin_prefetch(strips->at[strip].timeline.steps + 1);
+        end =
+            bitmap_next_absent(nodes, first + 1, bitmap_next(strips->firsts, first + 1, range_end));
         *piece++ = (struct piece){first, end, strip, .own_from_us = own_from_us};
     }
     return piece;
@@ -79,31 +81,34 @@ static void keep_pieces_with_gaps(struct plan *plan, uint32_t index, struct gap_
     *kept = (struct piece){0};
 }
 
-/* When so many nodes will have opened; they do. It reorders the openings. */
+/* Keeps the openings that lie strictly on one side of the time, and counts them. */
+static uint32_t keep_side(struct opening *openings, uint32_t count, int64_t time_us, bool earlier)
+{
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct opening opening = openings[i];
+        openings[kept] = opening;
+        kept += earlier ? opening.at_us < time_us : opening.at_us > time_us;
+    }
+    return kept;
+}
+
+/* When so many nodes will have opened; they do. It overwrites the openings. No branch depends on
+ * the time of one, since none could be predicted. */
 static int64_t time_of_enough(struct opening *openings, uint32_t count, uint32_t nodes)
 {
     for (;;) {
         int64_t pivot_us = openings[count / 2].at_us;
-        uint32_t below = 0, above = count, nodes_before = 0, nodes_by = 0;
-        for (uint32_t at = 0; at < above;) {
-            struct opening opening = openings[at];
-            bool is_before = opening.at_us<pivot_us, is_after = opening.at_us> pivot_us;
-            uint32_t to = is_before ? below++ : is_after ? --above : at;
-            openings[at] = openings[to];
-            openings[to] = opening;
-            nodes_before += is_before ? opening.nodes : 0;
-            nodes_by += is_after ? 0 : opening.nodes;
-            at += !is_after;
+        uint32_t before = 0, by_then = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            before += (openings[i].at_us < pivot_us) * openings[i].nodes;
+            by_then += (openings[i].at_us <= pivot_us) * openings[i].nodes;
         }
-        if (nodes <= nodes_before) {
-            count = below;
-        } else if (nodes > nodes_by) {
-            openings += above;
-            count -= above;
-            nodes -= nodes_by;
-        } else {
+        if (before < nodes && nodes <= by_then)
             return pivot_us;
-        }
+        count = keep_side(openings, count, pivot_us, nodes <= before);
+        nodes -= nodes <= before ? 0 : by_then;
     }
 }
 
@@ -131,6 +136,8 @@ static int64_t look_at_part(struct plan *plan, uint32_t index, struct gap_query 
         return query->earliest_us;
     if (open + later < needed)
         return RS_NEVER;
+    if (plan->prunes && needed == 1)
+        return *next_opening_us;
     return time_of_enough(plan->openings, opening_count, needed - open);
 }
 
