@@ -112,13 +112,14 @@ $(BUILD)/fuzzer: $(call objects,tests/fuzz/fuzzer.c) $(FUZZED) $(LIBRARIES)
 VERSION := $(shell sed -n 's/.*RAILSIM_VERSION "\(.*\)"/\1/p' tools/version.h)
 SONAME := librailsim-core.so.1
 PUBLIC_HEADERS := $(wildcard core/railsim*.h)
-EXAMPLES := $(addprefix docs/examples/,allocate.c policy.c policy.py)
+# These keep their paths, by which messages and help name them.
+MANUAL := README.md $(sort $(shell find docs tools/submit/examples -type f ! -name '*.pyc'))
 PUBLIC_LIBRARIES := $(BUILD)/lib/librailsim-core.a $(BUILD)/lib/$(SONAME)
 MAN_PAGE := share/man/man1/railsim.1
 COMPLETION := share/bash-completion/completions/railsim
 INSTALLABLE := $(BUILD)/railsim $(BUILD)/railsim.1 $(PUBLIC_LIBRARIES)
 INSTALLED = $(addprefix '$(DESTDIR)$(PREFIX)'/,bin/railsim $(MAN_PAGE) $(COMPLETION) \
-	$(EXAMPLES:docs/examples/%=share/doc/railsim/%) \
+	$(MANUAL:%=share/doc/railsim/%) \
 	$(PUBLIC_HEADERS:core/%=include/%)) $(addprefix '$(DESTDIR)$(LIBDIR)'/,librailsim-core.a \
 	librailsim-core.so $(SONAME) pkgconfig/railsim-core.pc)
 
@@ -145,8 +146,8 @@ define install_files
 	$(Q)install -D -m 644 $(BUILD)/railsim.1 '$(1)$(2)/$(MAN_PAGE)'
 	$(Q)install -D -m 644 tools/install/completion.sh '$(1)$(2)/$(COMPLETION)'
 	$(Q)install -D -m 644 -t '$(1)$(2)/include' $(PUBLIC_HEADERS)
-	$(Q)install -D -m 644 -t '$(1)$(2)/share/doc/railsim' $(filter %.c,$(EXAMPLES))
-	$(Q)install -D -t '$(1)$(2)/share/doc/railsim' $(filter %.py,$(EXAMPLES))
+	$(Q)for file in $(MANUAL); do install -D -m $$(test -x $$file && echo 755 || echo 644) \
+		$$file '$(1)$(2)/share/doc/railsim/'$$file || exit; done
 	$(Q)install -D -m 644 -t '$(1)$(3)' $(PUBLIC_LIBRARIES)
 	$(Q)ln -sf $(SONAME) '$(1)$(3)/librailsim-core.so'
 	$(Q)sed 's|@PREFIX@|$(2)|; s|@LIBDIR@|$(3)|; s|@VERSION@|$(VERSION)|' \
@@ -155,7 +156,7 @@ define install_files
 	$(Q)rm $(BUILD)/lib/$(@F).pc
 endef
 
-install: $(INSTALLABLE) ## Install the program and the core's library under PREFIX
+install: $(INSTALLABLE) ## Install the program, the manual and the core's library under PREFIX
 	$(call install_files,$(DESTDIR),$(PREFIX),$(LIBDIR))
 
 uninstall: ## Remove what install put there
@@ -173,7 +174,7 @@ deb: $(INSTALLABLE) ## Make a Debian package in build/; needs dpkg-dev
 
 $(BUILD)/tests/core/test_purity: | $(BUILD)/lib/librailsim-core.a
 $(BUILD)/tests/cli/test_install $(BUILD)/tests/cli/test_plugins: | $(BUILD)/staged
-$(BUILD)/staged: $(INSTALLABLE) $(wildcard core/install/* tools/install/*) $(EXAMPLES)
+$(BUILD)/staged: $(INSTALLABLE) $(wildcard core/install/* tools/install/*) $(MANUAL)
 	$(Q)rm -rf $@
 	$(call install_files,$@,/opt/railsim,/opt/railsim/lib)
 	$(Q)echo '$(CC) $(CFLAGS)' > $@/compiler

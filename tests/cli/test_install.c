@@ -9,7 +9,7 @@ static const char *output_of(const char *script)
     struct finished shell = run_command(
         "sh", "-ec",
         text_printf("root=$1 out=$2 lib=$1/opt/railsim/lib; cc=$(cat \"$root/compiler\")\n"
-                    "example=$root/opt/railsim/share/doc/railsim/allocate.c\n"
+                    "example=$root/opt/railsim/share/doc/railsim/docs/examples/allocate.c\n"
                     "export PKG_CONFIG_PATH=$lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$root\n%s",
                     script),
         "sh", build_path("staged"), scratch_path("out"));
@@ -62,6 +62,15 @@ static void uninstall_removes_every_file(void **state)
         "");
 }
 
+static void the_examples_of_the_help_are_installed(void **state)
+{
+    (void)state;
+    assert_contains(output_of("root=$(realpath $root); cd $root/opt/railsim/share/doc/railsim\n"
+                              "test -s docs/scenarios.md; PATH=$root/opt/railsim/bin:$PATH\n"
+                              "railsim help submit | grep '^  railsim.*examples/' | sh -e"),
+                    "#SBATCH");
+}
+
 static void the_man_page_and_the_completion_know_the_verbs(void **state)
 {
     const char *page = output_of("cat $root/opt/railsim/share/man/man1/railsim.1");
@@ -112,6 +121,7 @@ int main(void)
         cmocka_unit_test(the_example_links_to_the_shared_library),
         cmocka_unit_test(the_example_links_statically_beside_the_cores_inner_names),
         cmocka_unit_test(the_libraries_show_what_the_headers_declare_and_no_more),
+        cmocka_unit_test(the_examples_of_the_help_are_installed),
         cmocka_unit_test(the_man_page_and_the_completion_know_the_verbs),
         cmocka_unit_test(the_tarball_holds_every_source),
         cmocka_unit_test(the_debian_package_names_its_libraries_and_runs_anywhere),

@@ -44,7 +44,7 @@ static const char *example(void)
     static const char *path;
 
     if (!path)
-        path = build("mine.so", installed("share/doc/railsim/policy.c"),
+        path = build("mine.so", installed("share/doc/railsim/docs/examples/policy.c"),
                      "-std=c11 -Wall -Wextra -Wpedantic -Werror");
     return path;
 }

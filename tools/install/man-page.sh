@@ -18,3 +18,5 @@ for verb in $("$railsim" help | sed -n '/^Verbs:/,/^$/s/^  \([a-z][a-z]*\).*/\1/
     echo ".SS $verb"
     as_it_is "$verb"
 done
+printf '%s\n' '.SH FILES' 'The manual and the examples that are named here and in messages are under' \
+    '.I share/doc/railsim' 'of the prefix in which railsim is installed.'
