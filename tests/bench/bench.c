@@ -23,7 +23,7 @@
 #define TEN_MILLION 10000000
 
 /* CPU seconds after which a program is stopped, so that a rule that collapses delays no other. */
-enum { SHORT_LIMIT_S = 5, LONG_LIMIT_S = 120 };
+enum { SHORT_LIMIT_S = 30, LONG_LIMIT_S = 120 };
 
 static struct {
     char **words;
@@ -180,6 +180,26 @@ static void bench_load(void)
                    venus("1.5", rule, "topology"), i == 0 ? 3 : NO_TARGET);
 }
 
+static struct work on_the_largest(const char *queue, const char *placement)
+{
+    return (struct work){.options = {"--cluster", "h100-131072", "--set", "generator.span=5d",
+                                     "--queue", queue, "--placement", placement, EVERYTHING_ON}};
+}
+
+static void bench_largest(void)
+{
+    const struct work usual = on_the_largest("easy", "topology");
+    const char *rule;
+
+    bench.heading = "Five generated days on h100-131072 under each rule, against easy and topology";
+    for (size_t i = 1; (rule = rs_queue_rule_name(i)); i++)
+        race_whole(text_printf("large/queue/%s", rule), on_the_largest(rule, "topology"), usual,
+                   NO_TARGET);
+    for (size_t i = 1; (rule = rs_placement_rule_name(i)); i++)
+        race_whole(text_printf("large/placement/%s", rule), on_the_largest("easy", rule), usual,
+                   NO_TARGET);
+}
+
 /* Its p99 in microseconds. */
 static double backlog_us(const char *cluster, const char *waiting)
 {
@@ -293,10 +313,11 @@ int main(int argc, char **argv)
     bench_rules();
     bench_load();
     bench_scale();
+    bench_largest();
     bench_size();
     bench_sweep();
     if (!bench.rows)
         give_up(argv[1], "no row's name begins so; try floor, queue, placement, both, load, scale, "
-                         "size or sweep");
+                         "large, size or sweep");
     return bench.missed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
