@@ -68,7 +68,7 @@ static void the_examples_of_the_help_are_installed(void **state)
     assert_contains(output_of("root=$(realpath $root); cd $root/opt/railsim/share/doc/railsim\n"
                               "test -s docs/scenarios.md; PATH=$root/opt/railsim/bin:$PATH\n"
                               "railsim help submit | grep '^  railsim.*examples/' | sh -e"),
-                    "#SBATCH");
+                    "sbatch --time");
 }
 
 static void the_man_page_and_the_completion_know_the_verbs(void **state)
