@@ -84,7 +84,8 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(BUILD)/libtest-support.a $(LIBRARIES)
 $(BUILD)/tests/core/test_no_memory $(BUILD)/tests/sim/test_counted_work: \
 	private LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(BUILD)/tests/core/test_backlog: \
-	private LIBS += -Wl,--wrap=policy_view,--wrap=space_release,--wrap=pool_first_gap,--wrap=timeline_first_gap
+	private LIBS += -Wl,--wrap=policy_view,--wrap=place_nodes,--wrap=space_release \
+	-Wl,--wrap=pool_first_gap,--wrap=timeline_first_gap
 $(BUILD)/tests/core/test_shortcuts: \
 	private LIBS += -Wl,--wrap=last_place_holds,--wrap=refusals_cover,--wrap=strips_join,--wrap=strips_reset
 

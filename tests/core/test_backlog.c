@@ -6,11 +6,12 @@
 #include "tests/support/rig.h"
 
 static struct {
-    uint64_t views, lifts, steps, timelines;
+    uint64_t views, lifts, steps, timelines, picks;
 } work;
 
 /* NOLINTBEGIN: the linker's --wrap dictates these names. */
 __typeof__(policy_view) __real_policy_view, __wrap_policy_view;
+__typeof__(place_nodes) __real_place_nodes, __wrap_place_nodes;
 __typeof__(space_release) __real_space_release, __wrap_space_release;
 __typeof__(pool_first_gap) __real_pool_first_gap, __wrap_pool_first_gap;
 __typeof__(timeline_first_gap) __real_timeline_first_gap, __wrap_timeline_first_gap;
@@ -39,6 +40,12 @@ uint32_t __wrap_pool_first_gap(const struct pool *pool, uint32_t from, int32_t n
 struct gap __wrap_timeline_first_gap(const struct timeline *timeline, const struct gap_query *query)
 {
     return work.timelines++, __real_timeline_first_gap(timeline, query);
+}
+
+void __wrap_place_nodes(struct search *search, const struct placement_rule *rule)
+{
+    __real_place_nodes(search, rule);
+    work.picks += search->pick_count;
 }
 /* NOLINTEND */
 
@@ -134,6 +141,21 @@ static void an_heir_is_placed_once_while_nothing_changes(void **state)
     rs_destroy(core);
 }
 
+static void only_a_cluster_with_domains_is_filled_node_by_node(void **state)
+{
+    (void)state;
+    for (uint32_t leaf_nodes = 0; leaf_nodes <= 64; leaf_nodes += 64) {
+        struct rs_core *core = rig_create(
+            (struct rig_shape){.nodes = 512, .leaf_nodes = leaf_nodes}, (struct rs_config){0});
+
+        work.picks = 0;
+        rig_submit(core, 0, 1, (struct rs_request){.nodes = 512, .exclusive = true});
+        assert_contains(rig_decide(core, 0), "1=0-511");
+        assert_int_equal(work.picks, leaf_nodes ? 512 : 0);
+        rs_destroy(core);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_reservation_does_not_look_at_each_node),
         cmocka_unit_test(a_job_beyond_the_depth_is_refused_once),
         cmocka_unit_test(an_heir_is_placed_once_while_nothing_changes),
+        cmocka_unit_test(only_a_cluster_with_domains_is_filled_node_by_node),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
