@@ -48,6 +48,7 @@ static const struct metric_kind KINDS[] = {
     {"missed_cancelled", LOSS(UNIT_NUMBER)},
     {"missed_unfinished", LOSS(UNIT_NUMBER)},
     {"bounded_slowdown_mean", LOSS(UNIT_NUMBER)},
+    {"backlog_left", LOSS(UNIT_SHARE)},
     {"backlog_growth", LOSS(UNIT_NUMBER)},
     {"passes", LOSS(UNIT_NUMBER)},
     {"passes_cut_short", LOSS(UNIT_NUMBER)},

@@ -46,7 +46,7 @@ static bool add_load(struct metrics *metrics, const struct run *run)
     int64_t begin_us = jobs[first].submit_us, end_us = jobs[record->job_count - 1].submit_us;
     struct backlog backlog = {.begin_us = begin_us, .quarter_us = (end_us - begin_us) / QUARTERS};
     double gpus = usage_mean_installed(run, begin_us, end_us);
-    double offered_gpu_us = 0;
+    double offered_gpu_us = 0, waiting_gpu_us = 0;
 
     for (size_t i = 0; i < record->job_count; i++) {
         const struct job_record *fate = &record->jobs[i];
@@ -57,14 +57,19 @@ static bool add_load(struct metrics *metrics, const struct run *run)
         int64_t cutoff_us = workload_cutoff_us(run->workload, &jobs[i]);
         int64_t work_us = cutoff_us && cutoff_us < jobs[i].work_us ? cutoff_us : jobs[i].work_us;
         double gpu_us = run_job_units(run, &jobs[i]) * (double)work_us;
+        int64_t wait_us = job_wait_us(fate, record->end_us);
 
-        if (i >= first && fate->outcome != OUTCOME_CANCELLED)
+        if (i >= first && fate->outcome != OUTCOME_CANCELLED) {
             offered_gpu_us += gpu_us;
-        enter_wait(&backlog, fate->eligible_us, job_wait_us(fate, record->end_us), gpu_us);
+            if (fate->eligible_us <= end_us && fate->eligible_us + wait_us > end_us)
+                waiting_gpu_us += gpu_us;
+        }
+        enter_wait(&backlog, fate->eligible_us, wait_us, gpu_us);
     }
 
     const struct quotient figures[] = {
         {"offered_load", offered_gpu_us, gpus * (double)(end_us - begin_us)},
+        {"backlog_left", waiting_gpu_us, gpus * (double)(end_us - begin_us)},
         {"backlog_growth", least_growth(&backlog),
          gpus * (double)backlog.quarter_us * (double)backlog.quarter_us},
     };

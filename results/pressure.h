@@ -7,11 +7,11 @@
 /* False when out of memory. */
 bool pressure_add(struct metrics *metrics, const struct run *run);
 
-/* From the metrics of those names. The waits of such a run grow with the length of its trace. A
- * short trace of long jobs offers more than fits between its arrivals, and yet none need wait. */
-static inline bool is_overloaded(double offered_load, double backlog_growth, double wait_max_s)
+/* From the metrics of those names. The waits of such a run grow with the length of its trace. Long
+ * jobs near a trace's end offer more than fits between its arrivals, and yet none need wait. */
+static inline bool is_overloaded(double offered_load, double backlog_left, double backlog_growth)
 {
-    return (offered_load > 1 && wait_max_s > 0) || backlog_growth > 0.05;
+    return (offered_load > 1 && backlog_left > 0.01) || backlog_growth > 0.05;
 }
 
 #endif

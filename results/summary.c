@@ -107,19 +107,18 @@ static void print_waits(FILE *out, const struct metrics *metrics)
     fputc('\n', out);
 }
 
-/* Says when the waits tell more of the trace than of the policy. */
-static void print_load(FILE *out, const struct run *run, const struct metrics *metrics)
+void summary_print_load(FILE *out, const struct run *run, const struct metrics *metrics)
 {
     const struct run_record *record = run->record;
     double offered_load = value_of(metrics, "offered_load");
-    double wait_max_s = value_of(metrics, "wait_max_s");
 
-    if (is_overloaded(offered_load, value_of(metrics, "backlog_growth"), wait_max_s))
+    if (is_overloaded(offered_load, value_of(metrics, "backlog_left"),
+                      value_of(metrics, "backlog_growth")))
         fprintf(out,
                 LABEL "work comes faster than it is done (offered load %s), so a longer trace "
                       "would wait longer\n",
                 "Overloaded", figure_percent(offered_load).text);
-    if (wait_max_s > 0 || value_of(metrics, "admission_rate") < 1)
+    if (value_of(metrics, "wait_max_s") > 0 || value_of(metrics, "admission_rate") < 1)
         return;
 
     double installed = usage_mean_installed(run, record->begin_us, record->end_us);
@@ -285,7 +284,7 @@ void summary_print(FILE *out, const struct run *run, const struct metrics *metri
     print_misses(out, record, metrics);
     if (metrics_find(metrics, "wait_mean_s"))
         print_waits(out, metrics);
-    print_load(out, run, metrics);
+    summary_print_load(out, run, metrics);
     if (record->passes > 0)
         print_decisions(out, record);
     if (record->gpu_s_total > 0)

@@ -8,8 +8,8 @@ typedef bool group_test(const struct groups *groups, const struct group *group);
 bool group_is_overloaded(const struct groups *groups, const struct group *group)
 {
     return is_overloaded(group_mean(groups, group, "offered_load").mean,
-                         group_mean(groups, group, "backlog_growth").mean,
-                         group_mean(groups, group, "wait_max_s").mean);
+                         group_mean(groups, group, "backlog_left").mean,
+                         group_mean(groups, group, "backlog_growth").mean);
 }
 
 static bool left_jobs(const struct groups *groups, const struct group *group)

@@ -69,6 +69,25 @@ static void too_much_work_and_too_little_are_named(void **state)
     assert_null(strstr(summary_on("h100-1024", "a,0,60,8\nb,1,60,2048\n"), "loaded"));
 }
 
+/* One short wait, long before a last job that alone is more than fits between the arrivals. */
+static void a_long_last_job_is_no_overload(void **state)
+{
+    (void)state;
+    assert_null(
+        strstr(summary_on("h100-16", "a,0,100,16\nb,50,100,16\nc,30000,100000,8\n"), "loaded"));
+}
+
+static void json_leaves_the_word_on_load_to_standard_error(void **state)
+{
+    const char *trace = scratch_file("load.csv", "submit,duration,gpus\n0,100,8\n50,100,8\n");
+    struct finished finished = railsim("run", "--cluster", "h100-8", "--trace", trace, "--json",
+                                       "--db", scratch_path("load.db"));
+
+    (void)state;
+    assert_contains(finished.err, "Overloaded");
+    assert_null(strstr(finished.out, "Overloaded"));
+}
+
 static void a_long_tail_is_set_apart(void **state)
 {
     (void)state;
@@ -193,6 +212,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejected_job_blocks_nothing_and_a_limit_ends_a_job),
         cmocka_unit_test(too_much_work_and_too_little_are_named),
+        cmocka_unit_test(a_long_last_job_is_no_overload),
+        cmocka_unit_test(json_leaves_the_word_on_load_to_standard_error),
         cmocka_unit_test(a_long_tail_is_set_apart),
         cmocka_unit_test(json_is_one_object_that_agrees_with_the_database),
         cmocka_unit_test(standard_input_is_read_like_a_file),

@@ -39,6 +39,7 @@ static void each_follows_its_definition(void **state)
     assert_metric(path, "locality", 1);
     assert_metric(path, "fairness_accounts", 0.5);
     assert_metric(path, "offered_load", 2800.0 / (16 * 200));
+    assert_metric(path, "backlog_left", 800.0 / (16 * 200));
     assert_metric(path, "backlog_growth", 0);
     assert_metric(path, "jobs@gpus=8+", 2);
     assert_metric(path, "pass_rate@gpus=2-7", 1);

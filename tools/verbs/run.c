@@ -57,9 +57,11 @@ static json_t *json_metric(double value)
 
 static bool print_json(const struct experiment *experiment, struct error *error)
 {
+    struct run run = experiment_run(experiment);
     json_t *metrics = json_object();
 
     print_guesses(stderr, experiment);
+    summary_print_load(stderr, &run, &experiment->metrics);
     for (size_t i = 0; i < experiment->metrics.count; i++) {
         const struct metric *metric = &experiment->metrics.items[i];
 
