@@ -131,6 +131,14 @@ static bool shows_every_digit(const char *text, int64_t value)
     return value == 0;
 }
 
+bool numeral_lost_digits(const char *text, struct decimal number)
+{
+    int64_t value;
+
+    return decimal_scale(number, 1, INT64_MAX, &value) && value >= ROUNDED_FROM &&
+           !shows_every_digit(text, value);
+}
+
 bool numeral_parse_count(const char *text, uint64_t max, uint64_t *count)
 {
     struct decimal number;
@@ -144,7 +152,7 @@ bool numeral_parse_count(const char *text, uint64_t max, uint64_t *count)
     if (!numeral_parse(&alone, (struct cell){text, strlen(text)}, 1, &number) ||
         alone.point.assumed.line || alone.comma.assumed.line || number.negative ||
         !decimal_is_whole(number) || !decimal_scale(number, 1, INT64_MAX, &value) ||
-        (uint64_t)value > max || (value >= ROUNDED_FROM && !shows_every_digit(text, value)))
+        (uint64_t)value > max || numeral_lost_digits(text, number))
         return false;
     *count = (uint64_t)value;
     return true;

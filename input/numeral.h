@@ -29,6 +29,10 @@ bool numeral_parse(struct numerals *numerals, struct cell cell, int64_t line,
 /* A number that may have been misread, or NULL. */
 const struct numeral_doubt *numerals_doubt(const struct numerals *numerals);
 
+/* Whether the text of this number is like 1.70929E+09: large, and with digits behind its exponent.
+ */
+bool numeral_lost_digits(const char *text, struct decimal number);
+
 /* A count in what a program printed in digits alone, and a spreadsheet may have saved as 50.0, 50,0
  * or 5E+01. False for 1.000, and for 1.70929E+09, which has lost digits. */
 bool numeral_parse_count(const char *text, uint64_t max, uint64_t *count);

@@ -175,7 +175,30 @@ static void times_in_another_unit_never_pass_silently_as_seconds(void **state)
     assert_contains(trace_as_text("at,duration,gpus\n500,1,1\n", "submit=at"),
                     "at was read as seconds");
     assert_contains(own("a,0,1,1\nb,2000000000,1,1\n"), "but looks like milliseconds");
+    assert_contains(own("a,45000.25,1,1\n"), "submit=submit:d");
     assert_string_equal(own("a,1700000000,1,1\n"), HEADER "a,1700000000,1,1\n");
+}
+
+static void a_heading_may_give_its_unit_in_brackets(void **state)
+{
+    (void)state;
+    assert_string_equal(
+        trace_as_text(
+            "Submit (ms),Duration (hours),GPUs,Time limit [min],Memory (GiB)\n1500,1.5,8,100,4\n",
+            NULL),
+        "job_id,submit,duration,gpus,time_limit,memory\n1,1.5,5400,8,6000,4096\n");
+    assert_contains(trace_as_text("submit,duration (mean),gpus\n0,1,1\n", NULL),
+                    "not a known layout");
+    assert_contains(trace_as_text("submit,duration (,gpus\n0,1,1\n", NULL), "not a known layout");
+}
+
+static void refuses_an_arrival_that_a_spreadsheet_has_rounded(void **state)
+{
+    (void)state;
+    assert_contains(own("a,1.70929E+09,1,1\n"),
+                    ":2: submit: \"1.70929E+09\" has lost its last digits");
+    assert_string_equal(own("a,1.709290000E+09,1,1\nb,1.70929e+09,1,1\n"),
+                        HEADER "a,1709290000,1,1\nb,1709290000,1,1\n");
 }
 
 /* trace_as_text checks that each is refused as bad input, or read with every row accounted for. */
@@ -235,6 +258,8 @@ int main(void)
         cmocka_unit_test(maps_columns_and_units_and_keeps_those_with_our_names),
         cmocka_unit_test(refuses_a_bad_mapping),
         cmocka_unit_test(times_in_another_unit_never_pass_silently_as_seconds),
+        cmocka_unit_test(a_heading_may_give_its_unit_in_brackets),
+        cmocka_unit_test(refuses_an_arrival_that_a_spreadsheet_has_rounded),
         cmocka_unit_test(survives_damage_anywhere),
         cmocka_unit_test(a_placeholder_names_no_type_node_or_array),
         cmocka_unit_test(a_date_without_separators_is_no_count_of_seconds),

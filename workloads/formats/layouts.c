@@ -73,6 +73,8 @@ static void fill_in_own(struct mapping *mapping, const struct csv_row *header)
             column->mentioned = true;
             snprintf(column->name, sizeof column->name, "%s", FIELD_NAMES[field]);
         }
+        for (size_t i = 0; !column->mentioned && i < header->filled; i++)
+            column_take_with_unit(column, field, header->cells[i].text);
     }
 }
 

@@ -88,6 +88,21 @@ static void set_unit_from_name(struct column *column, enum field field)
     set_unit(column, field, name + start);
 }
 
+void column_take_with_unit(struct column *column, enum field field, const char *heading)
+{
+    struct column taken = {.mentioned = true};
+    size_t length = strlen(heading), stem = strcspn(heading, "([");
+    char parts[COLUMN_NAME_MAX];
+
+    if (stem == length || length >= sizeof parts || !strchr(")]", heading[length - 1]))
+        return;
+    memcpy(taken.name, heading, length);
+    memcpy(parts, heading, length);
+    parts[stem] = parts[length - 1] = '\0';
+    if (csv_same_name(parts, FIELD_NAMES[field]) && set_unit(&taken, field, parts + stem + 1))
+        *column = taken;
+}
+
 static char *trim(char *text)
 {
     size_t length = strlen(text);

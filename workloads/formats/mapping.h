@@ -87,6 +87,10 @@ static inline bool is_mapped(const struct mapping *mapping, enum field field)
     return mapping->columns[field].name[0] != '\0';
 }
 
+/* Takes the heading only if it is the field's name and a unit in brackets, such as "Duration (h)".
+ */
+void column_take_with_unit(struct column *column, enum field field, const char *heading);
+
 /* From "submit=submit_time:us,gpus=num_chips". NULL is an empty mapping. */
 bool mapping_parse(const char *text, struct mapping *mapping, struct error *error);
 

@@ -141,6 +141,12 @@ bool value_instant(struct values *values, enum field field, int64_t *instant_us)
         return read_date(values, field, instant_us);
     if (dated)
         return value_refuse(values, field, "is a number, after times that are dates; use one kind");
+    /* Programs that write every digit they have write 1.7e+09 or 1.7E9. */
+    if (is_number && number.exponent > 0 && strstr(cell.text, "E+") &&
+        numeral_lost_digits(cell.text, number))
+        return value_refuse(values, field,
+                            "has lost its last digits, as in a spreadsheet; format the column as a "
+                            "number, and save it again");
     values->numbered = true;
     return !is_number || scale_time(values, field, number, instant_us);
 }
@@ -167,7 +173,7 @@ static bool read_fraction(struct values *values, struct decimal number, uint32_t
     if (!decimal_scale(number, THOUSANDTHS, THOUSANDTHS - 1, &scaled) || scaled == 0)
         return value_refuse(values, FIELD_GPUS,
                             "is not a whole number, nor a part of one GPU from 0.001 to 0.999; "
-                            "round it up");
+                            "round it up, or take out a thousands separator");
     *thousandths = (uint32_t)scaled;
     return true;
 }
@@ -189,7 +195,8 @@ static bool read_count(struct values *values, enum field field, int64_t *count,
         return read_fraction(values, number, thousandths);
     }
     if (!decimal_is_whole(number))
-        return value_refuse(values, field, "is not a whole number; round it up");
+        return value_refuse(
+            values, field, "is not a whole number; round it up, or take out a thousands separator");
     return decimal_scale(number, 1, INTAKE_COUNT_MAX, count) ||
            value_refuse(values, field, "is too large; the most is 2,147,483,647");
 }
@@ -291,10 +298,14 @@ static bool check_unit(const struct values *values, enum field field)
     /* A huge limit is a way of saying "none". */
     if (is_own && (!other.name || field == FIELD_TIME_LIMIT))
         return true;
+    if (other.name)
+        return account_caution(intake->account, intake->error,
+                               "%s was read as seconds, but looks like %s; state its unit, as in "
+                               "--columns '%s=%s:%s', or with :s if it is seconds",
+                               name, other.what, FIELD_NAMES[field], name, other.name);
     return account_caution(intake->account, intake->error,
-                           "%s was read as seconds%s%s; state its unit, as in --columns '%s=%s:s'",
-                           name, other.name ? ", but looks like " : "",
-                           other.name ? other.what : "", FIELD_NAMES[field], name);
+                           "%s was read as seconds; state its unit, as in --columns '%s=%s:s'",
+                           name, FIELD_NAMES[field], name);
 }
 
 bool values_finish(const struct values *values)
