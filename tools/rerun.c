@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "input/path.h"
+#include "tools/policy/plugin.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
 
@@ -24,19 +25,44 @@ static bool check_is_there(const struct key *key, const char *path, struct error
            error_set(error, ERROR_INPUT, "its %s is no longer a file at %s", key->name, path);
 }
 
-/* A database is data, perhaps a stranger's, so it cannot make a program run. */
-static bool check_is_permitted(const struct rerun *rerun, const struct key *key, const char *path)
+static bool is_hash(uint64_t hash, const char *stored)
+{
+    return strtoull(stored, NULL, 16) == hash;
+}
+
+/* A database is data, perhaps a stranger's, so it cannot make a program run. The file is one that
+ * the user names, and is known by its hash wherever it has moved. */
+static bool take_plugin(struct rerun *rerun, const struct key *key, const char *stored_path,
+                        const char *stored_hash)
 {
     const struct arguments *arguments = rerun->arguments;
+    struct error *error = rerun->database.error;
+    bool changed = false;
 
-    if (!key->takes_plugin || !is_plugin_path(path))
-        return true;
-    for (size_t i = 0; i < arguments->option_count; i++)
-        if (strcmp(arguments->options[i].name, "plugin") == 0 &&
-            is_same_file(arguments->options[i].value, path))
-            return true;
-    return error_set(rerun->database.error, ERROR_INPUT,
-                     "it needs the plugin %s; if you trust that, give it with --plugin", path);
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const char *named = arguments->options[i].value;
+        struct fingerprint now;
+
+        if (strcmp(arguments->options[i].name, "plugin") != 0)
+            continue;
+        if (!plugin_fingerprint(named, &now, error))
+            return false;
+        if (is_hash(now.hash, stored_hash)) {
+            char *path = absolute_path(named);
+            bool taken = path ? scenario_set(&rerun->scenario, key->name, path, error)
+                              : error_no_memory(error);
+
+            free(path);
+            return taken;
+        }
+        changed |= is_same_file(named, stored_path);
+    }
+    if (changed)
+        return error_set(error, ERROR_INPUT, "its %s has changed since: %s", key->name,
+                         stored_path);
+    return error_set(error, ERROR_INPUT,
+                     "it needs the plugin %s; if you trust that, give it with --plugin",
+                     stored_path);
 }
 
 static bool take_setting(sqlite3_stmt *row, void *context)
@@ -44,15 +70,12 @@ static bool take_setting(sqlite3_stmt *row, void *context)
     struct rerun *rerun = context;
     struct error *error = rerun->database.error;
     const struct key *key = key_find(row_text(row, 0), error);
+    const char *value = row_text(row, 1);
 
-    return key && check_is_there(key, row_text(row, 1), error) &&
-           check_is_permitted(rerun, key, row_text(row, 1)) &&
-           scenario_set(&rerun->scenario, key->name, row_text(row, 1), error);
-}
-
-static bool is_hash(uint64_t hash, const char *stored)
-{
-    return strtoull(stored, NULL, 16) == hash;
+    if (key && key->takes_plugin && is_plugin_path(value))
+        return take_plugin(rerun, key, value, row_text(row, 2));
+    return key && check_is_there(key, value, error) &&
+           scenario_set(&rerun->scenario, key->name, value, error);
 }
 
 static bool check_input(sqlite3_stmt *row, void *context)
@@ -107,7 +130,10 @@ bool rerun(const struct database *database, int64_t run_id, const struct argumen
     rerun.scenario.sim.probe = probe;
 
     bool same =
-        each_row(&rerun, "SELECT key, value FROM settings WHERE run_id = ?", take_setting) &&
+        each_row(&rerun,
+                 "SELECT key, value, (SELECT hash FROM inputs WHERE run_id = ?1 AND role = key) "
+                 "FROM settings WHERE run_id = ?1",
+                 take_setting) &&
         experiment_open_cluster(experiment, &rerun.scenario, obstacle) &&
         experiment_read_trace(experiment, &rerun.scenario, stderr, obstacle) &&
         each_row(&rerun, "SELECT role, hash, path FROM inputs WHERE run_id = ?", check_input) &&

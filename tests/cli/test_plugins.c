@@ -1,6 +1,7 @@
 /* Rules' settings and plugins, built against the installed header and used through every verb. */
 #include "tests/support/harness.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -229,6 +230,7 @@ static void a_core_with_no_simulator_warns_of_the_simulators_keys(void **state)
 static void explain_runs_a_plugin_only_if_it_is_named_and_unchanged(void **state)
 {
     const char *db = fresh_db(), *plugin = library_of(SCORE("return n->node;"));
+    const char *moved = scratch_path("moved.so");
 
     (void)state;
     digest_of(railsim("run", BUSY, "--db", db, "--placement", plugin));
@@ -237,6 +239,11 @@ static void explain_runs_a_plugin_only_if_it_is_named_and_unchanged(void **state
                     "give it with --plugin");
     assert_contains(railsim("explain", "--db", db, "--plugin", plugin, "--json").out,
                     "\"replayed\": true");
+    assert_int_equal(rename(plugin, moved), 0);
+    assert_contains(railsim("explain", "--db", db, "--plugin", moved, "--json").out,
+                    "\"replayed\": true");
+    assert_contains(railsim("explain", "--db", db, "--plugin", plugin).out,
+                    "cannot read the plugin");
     library_of(SCORE("return -1.0 * n->node;"));
     assert_contains(railsim("explain", "--db", db, "--plugin", plugin).out,
                     "its placement has changed since");

@@ -16,7 +16,7 @@
 /* No version will come near it, and so no more is read on the table's word. */
 enum { MOST_TABLE_BYTES = 1024 };
 
-static bool take_fingerprint(struct plugin *plugin, const char *path, struct error *error)
+bool plugin_fingerprint(const char *path, struct fingerprint *fingerprint, struct error *error)
 {
     struct hasher hasher = {0};
     struct stat status;
@@ -31,7 +31,7 @@ static bool take_fingerprint(struct plugin *plugin, const char *path, struct err
         return error_at(error, path, 0, "cannot read the plugin: %s", strerror(errno));
     while (!feof(file) && !ferror(file))
         hasher_add(&hasher, bytes, fread(bytes, 1, sizeof bytes, file));
-    plugin->fingerprint = (struct fingerprint){hasher_result(&hasher), hasher.bytes};
+    *fingerprint = (struct fingerprint){hasher_result(&hasher), hasher.bytes};
 
     bool whole = !ferror(file);
 
@@ -74,7 +74,7 @@ struct plugin *plugin_open(const char *path, int64_t timeout_us, struct error *e
         goto fail;
     }
     plugin->timeout_us = timeout_us;
-    if (take_fingerprint(plugin, path, error) &&
+    if (plugin_fingerprint(path, &plugin->fingerprint, error) &&
         (is_program_path(plugin->path) ? piped_load(plugin, error)
                                        : load_library(plugin, path, error)))
         return plugin;

@@ -18,6 +18,9 @@ struct plugin {
     char trouble[512]; /* why it last gave no answer */
 };
 
+/* Only reads the file. */
+bool plugin_fingerprint(const char *path, struct fingerprint *fingerprint, struct error *error);
+
 /* Runs the file's code. Close the plugin only after every core that uses it. */
 struct plugin *plugin_open(const char *path, int64_t timeout_us, struct error *error);
 void plugin_close(struct plugin *plugin);
