@@ -132,6 +132,12 @@ static void mistakes_are_refused_before_any_work(void **state)
     const char *suite = suite_of("gap", "easy", "jobs == baseline");
     assert_refused(railsim("check", suite), "name one with --baseline");
     assert_refused(railsim("check", suite, "--baseline", other), "lacks runs of \"gap\"");
+    assert_refused(railsim("check", suite, "--baseline", unwritten),
+                   "make it with --write-baseline");
+    assert_refused(railsim("check", suite, "--write-baseline", other, "--markdown", ""),
+                   "name of a file");
+    assert_refused(railsim("check", suite, "--write-baseline", other, "--junit", "-"),
+                   "/dev/stdout");
     assert_refused(railsim("check", suite, "--only", "gapp"), "did you mean \"gap\"");
     assert_refused(railsim("check", suite, "--write-baseline", other, "--junit", other),
                    "would overwrite");

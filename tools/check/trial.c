@@ -1,5 +1,6 @@
 #include "tools/check/trial.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -35,6 +36,9 @@ static bool load_baseline(struct trial *trial, struct error *error)
     const char *name = check->scenario.name;
     bool whole;
 
+    if (access(trial->baseline_path, F_OK) != 0 && errno == ENOENT)
+        return error_at(error, trial->baseline_path, 0,
+                        "no such baseline; make it with --write-baseline");
     if (!comparison_load(&trial->baseline, trial->baseline_path, NULL, 0, 1, error))
         return false;
     comparison_clear(&trial->baseline);

@@ -79,6 +79,9 @@ static bool open_reports(struct gate *gate, struct error *error)
 
         if (!path)
             continue;
+        if (!*path || strcmp(path, "-") == 0)
+            return error_set(error, ERROR_INPUT, "--%s needs the name of a file, or /dev/stdout",
+                             REPORT_FORMATS[i].option);
         if (is_needed(gate, path) || (i > 0 && is_same_file(path, report_path(gate, i - 1, ""))))
             return error_set(error, ERROR_INPUT, "--%s would overwrite %s; name another file",
                              REPORT_FORMATS[i].option, path);
