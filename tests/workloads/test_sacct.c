@@ -264,6 +264,24 @@ static void untracked_gpus_need_an_assumption(void **state)
     assert_contains(trace_as_text(HEAD "\n1" RAN "\n", "gpus_per_node=4"), "counts GPUs itself");
 }
 
+static void the_order_of_day_and_month_can_be_settled(void **state)
+{
+    const char *dump =
+        HEAD "\n1|COMPLETED|02/03/2026 08:00|02/03/2026 08:02|03/03/2026 08:02|node=3\n";
+
+    (void)state;
+    assert_contains(trace_as_text(dump, "gpus_per_node=4"), "--columns submit=Submit:dmy or");
+    read_file(scratch_file("dump", dump),
+              (struct trace_options){.columns = "submit=Submit:dmy,gpus_per_node=4"});
+    assert_int_equal(job("1")->work_us, DAY_US);
+    assert_int_equal(job("1")->gpus, 12);
+    forget(state);
+    read_file(scratch_file("dump", dump),
+              (struct trace_options){.columns = "gpus_per_node=4,submit=Submit:mdy"});
+    assert_int_equal(job("1")->work_us, 28 * DAY_US);
+    assert_contains(trace_as_text(dump, "submit=Submit:dmy"), "AccountingStorageTRES");
+}
+
 static void memory_is_for_the_whole_job(void **state)
 {
     (void)state;
@@ -492,6 +510,7 @@ int main(void)
         cmocka_unit_test(limits_and_spans_have_several_forms),
         cmocka_unit_test(gpus_are_counted_once),
         cmocka_unit_test(untracked_gpus_need_an_assumption),
+        cmocka_unit_test(the_order_of_day_and_month_can_be_settled),
         cmocka_unit_test(memory_is_for_the_whole_job),
         cmocka_unit_test(attempts_make_one_job),
         cmocka_unit_test(times_may_name_their_zone),

@@ -1,6 +1,8 @@
 #include "workloads/formats/sacct/history.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
 
 #include "core/array.h"
 #include "core/base/time.h"
@@ -13,29 +15,57 @@
 
 enum { ID_MAX = 64, GPUS_PER_NODE_MAX = 64, UNROLLED_TASKS_MAX = 1000000 };
 
+static bool take_entry(struct sacct_context *context, const char *entry)
+{
+    uint64_t gpus;
+
+    if (strcasecmp(entry, SACCT_DAY_FIRST) == 0) {
+        context->date_order = DATE_DAY_FIRST;
+    } else if (strcasecmp(entry, SACCT_MONTH_FIRST) == 0) {
+        context->date_order = DATE_MONTH_FIRST;
+    } else if (strncmp(entry, ASSUMPTION, strlen(ASSUMPTION)) == 0 &&
+               parse_count(entry + strlen(ASSUMPTION), GPUS_PER_NODE_MAX, &gpus)) {
+        context->assumes_gpus = true;
+        context->gpus_per_node = (uint32_t)gpus;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* False if --columns says anything that does not apply to a dump. */
+static bool take_columns(struct sacct_context *context, const char *columns)
+{
+    while (columns && *(columns += strspn(columns, ", "))) {
+        int length = (int)strcspn(columns, ",");
+        struct short_text entry;
+
+        if (snprintf(entry.text, sizeof entry.text, "%.*s", length, columns) >=
+                (int)sizeof entry.text ||
+            !take_entry(context, entry.text))
+            return false;
+        columns += length;
+    }
+    return true;
+}
+
 bool history_assumes_gpus(const struct trace_options *options)
 {
-    return options->columns && strncmp(options->columns, ASSUMPTION, strlen(ASSUMPTION)) == 0 &&
-           strspn(options->columns + strlen(ASSUMPTION), DIGITS) > 0;
+    const char *entry = options->columns ? strstr(options->columns, ASSUMPTION) : NULL;
+
+    return entry && strspn(entry + strlen(ASSUMPTION), DIGITS) > 0;
 }
 
 bool history_begin(struct history *history, struct intake *intake, const char *format)
 {
-    const char *columns = intake->options->columns;
-    uint64_t gpus = 0;
-
     history->context.intake = intake;
     intake->account->format = format;
     intake->workload->dated = true;
-    if (columns && !(history_assumes_gpus(intake->options) &&
-                     parse_count(columns + strlen(ASSUMPTION), GPUS_PER_NODE_MAX, &gpus)))
-        return error_at(intake->error, intake->account->file, 0,
-                        "sacct's columns are known, so --columns takes only " ASSUMPTION
-                        "N here, with N from 0 to %d",
-                        GPUS_PER_NODE_MAX);
-    history->context.assumes_gpus = columns != NULL;
-    history->context.gpus_per_node = (uint32_t)gpus;
-    return true;
+    return take_columns(&history->context, intake->options->columns) ||
+           error_at(intake->error, intake->account->file, 0,
+                    "sacct's columns are known, so --columns takes only " ASSUMPTION
+                    "N here, with N from 0 to %d, and " SACCT_DAY_FIRST " or :mdy",
+                    GPUS_PER_NODE_MAX);
 }
 
 static bool keep(struct history *history, struct sacct_record *record, const char *id,

@@ -29,9 +29,16 @@ static bool read_instant(struct sacct_context *context, const struct sacct_row *
         *unix_us = seconds ? (int64_t)seconds * SECOND_US : NO_TIME;
         return true;
     }
-    if (date_parse(text, &context->date_order, &date) != DATE_VALID)
-        return sacct_refuse(context, row, field,
-                            "is not a full date that can be read one way only");
+
+    enum date_verdict verdict = date_parse(text, &context->date_order, &date);
+
+    if (verdict == DATE_AMBIGUOUS)
+        return sacct_refuse(
+            context, row, field,
+            "may have the day or the month first; say which with --columns " SACCT_DAY_FIRST
+            " or " SACCT_MONTH_FIRST);
+    if (verdict != DATE_VALID)
+        return sacct_refuse(context, row, field, "is not a full date");
     *unix_us =
         date.zoned ? date.unix_us : zone_to_utc_us(&context->intake->zone, date.unix_us, &doubtful);
     if (doubtful && *unix_us < from_us)

@@ -6,6 +6,10 @@
 #include "workloads/formats/sacct/row.h"
 #include "workloads/intake.h"
 
+/* As --columns says so for any other table. Here it holds for every column of dates. */
+#define SACCT_DAY_FIRST "submit=Submit:dmy"
+#define SACCT_MONTH_FIRST "submit=Submit:mdy"
+
 enum ending {
     ENDING_NOT_YET,
     ENDING_COMPLETED,
