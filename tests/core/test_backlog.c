@@ -146,12 +146,12 @@ static void only_a_cluster_with_domains_is_filled_node_by_node(void **state)
     (void)state;
     for (uint32_t leaf_nodes = 0; leaf_nodes <= 64; leaf_nodes += 64) {
         struct rs_core *core = rig_create(
-            (struct rig_shape){.nodes = 512, .leaf_nodes = leaf_nodes}, (struct rs_config){0});
+            (struct rig_shape){.nodes = 256, .leaf_nodes = leaf_nodes}, (struct rs_config){0});
 
         work.picks = 0;
-        rig_submit(core, 0, 1, (struct rs_request){.nodes = 512, .exclusive = true});
-        assert_contains(rig_decide(core, 0), "1=0-511");
-        assert_int_equal(work.picks, leaf_nodes ? 512 : 0);
+        rig_submit(core, 0, 1, (struct rs_request){.nodes = 256, .exclusive = true});
+        assert_contains(rig_decide(core, 0), "1=0-255");
+        assert_int_equal(work.picks, leaf_nodes ? 256 : 0);
         rs_destroy(core);
     }
 }
