@@ -7,12 +7,6 @@ struct cell {
     uint32_t first, size; /* a size of 0 for none */
 };
 
-static bool is_better(struct cell cell, struct cell best, uint32_t wanted)
-{
-    return best.size >= wanted ? cell.size >= wanted && cell.size < best.size
-                               : cell.size > best.size;
-}
-
 /* Of the free cells in a range: the smallest that holds what is wanted, or else the largest. */
 static struct cell best_cell(const uint64_t *free, uint32_t first, uint32_t end, uint32_t wanted)
 {
@@ -23,7 +17,7 @@ static struct cell best_cell(const uint64_t *free, uint32_t first, uint32_t end,
         while ((at - first) % (2 * cell.size) == 0 && at + 2 * cell.size <= end &&
                bitmap_count(free, at, at + 2 * cell.size) == 2 * cell.size)
             cell.size *= 2;
-        best = is_better(cell, best, wanted) ? cell : best;
+        best = fits_better(cell.size, best.size, wanted) ? cell : best;
         at = bitmap_next(free, at + cell.size, end);
     }
     return best;
@@ -47,7 +41,7 @@ static bool take_cell_in_node(struct search *search, uint64_t *from, uint32_t do
     bitmap_subtract(search->subset, live->empty, search->machine->words);
     bitmap_for_each(node, search->subset, in->first_node, in->end_node) {
         struct cell cell = best_gpu_cell(search, node, space_free_mask(live, node), wanted);
-        if (is_better(cell, best, wanted)) {
+        if (fits_better(cell.size, best.size, wanted)) {
             best = cell;
             best_node = node;
         }
@@ -78,7 +72,7 @@ static void pick(struct search *search, uint64_t *from, uint32_t domain, uint32_
         machine_for_each_in_tier(leaf, machine, domain, 0) {
             struct cell cell = best_cell(search->subset, machine->domains[leaf].first_node,
                                          machine->domains[leaf].end_node, count);
-            best = is_better(cell, best, count) ? cell : best;
+            best = fits_better(cell.size, best.size, count) ? cell : best;
         }
         if (!best.size)
             break;
