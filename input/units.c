@@ -135,12 +135,23 @@ static bool add_time(struct decimal amount, int64_t unit_us, int64_t *total_us)
     return true;
 }
 
+/* Past the "2-" of Slurm, the "2 days " of pandas or the "2 days, " of Python; else NULL. */
+static const char *skip_days_mark(const char *text)
+{
+    const char *word = skip_spaces(text), *end = word + word_length(word);
+
+    if (*text == '-')
+        return text + 1;
+    return unit_size(TIME_UNITS, word, word_length(word)) == DAY_US
+               ? skip_spaces(end + (*end == ','))
+               : NULL;
+}
+
 /* [D-]H:MM:SS. Two parts are refused: they are hours to some and minutes to others. */
 static bool parse_clock(const char *text, int64_t *total_us)
 {
     static const int64_t UNITS_US[] = {DAY_US, HOUR_US, MINUTE_US, SECOND_US};
-    static const char SEPARATORS[] = "-::";
-    size_t first = strchr(text, '-') ? 0 : 1;
+    size_t first = text[strspn(text, "0123456789")] == ':' ? 1 : 0;
 
     for (size_t part = first;; part++) {
         struct decimal amount;
@@ -153,7 +164,11 @@ static bool parse_clock(const char *text, int64_t *total_us)
             return false;
         if (part == LENGTH_OF(UNITS_US) - 1)
             return at_end(text);
-        if (!decimal_is_whole(amount) || *text++ != SEPARATORS[part])
+        if (part == 0)
+            text = skip_days_mark(text);
+        else if (*text++ != ':')
+            return false;
+        if (!text || !decimal_is_whole(amount))
             return false;
     }
 }

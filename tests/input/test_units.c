@@ -16,6 +16,8 @@ static void reads_durations(void **state)
         {"10 MIN", 10 * MINUTE_US},
         {"01:30:00", 90 * MINUTE_US},
         {"2-12:00:00.25", 60 * HOUR_US + 250000},
+        {"0 days 01:30:00", 90 * MINUTE_US},
+        {"1 day, 2:00:00", 26 * HOUR_US},
         {"1w", 7 * DAY_US},
         {"250ms", 250000},
         {"1e3", 1000 * SECOND_US},
@@ -34,8 +36,10 @@ static void reads_durations(void **state)
 
 static void refuses_what_is_no_duration(void **state)
 {
-    static const char *const TEXTS[] = {"",      "-5",   "10:30", "1:60:00", "30m1h",  "1h30",
-                                        "5 foo", "0x10", "nan",   "inf",     "1e9999", "73001d"};
+    static const char *const TEXTS[] = {
+        "",        "-5",     "10:30", "1 day 10:30", "1 hour 1:00:00", "1 day 24:00:00",
+        "1:60:00", "30m1h",  "1h30",  "5 foo",       "0x10",           "nan",
+        "inf",     "1e9999", "73001d"};
     int64_t us;
 
     (void)state;
