@@ -256,6 +256,17 @@ static void a_failure_leaves_the_old_page(void **state)
                    "would replace this database");
 }
 
+static void a_report_never_replaces_a_trace(void **state)
+{
+    const char *jobs = "job_id,submit,duration,gpus\n1,0,10,1\n";
+    const char *trace = scratch_file("kept.csv", jobs), *db = scratch_path("kept.db");
+
+    (void)state;
+    assert_int_equal(railsim("run", "--trace", trace, "--db", db).status, 0);
+    assert_refused(railsim("report", "--db", db, "-o", trace), "would replace a run's trace");
+    assert_string_equal(text_of_file(trace), jobs);
+}
+
 static int count_of(const char *text, const char *part)
 {
     int count = 0;
@@ -295,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_saved_script_remakes_its_figure),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(a_failure_leaves_the_old_page),
+        cmocka_unit_test(a_report_never_replaces_a_trace),
         cmocka_unit_test(chromium_draws_every_figure),
     };
 

@@ -1,11 +1,12 @@
 #include "results/report/report.h"
-#include "input/path.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/units.h"
+#include "results/db/database.h"
 #include "tools/cli.h"
 #include "tools/process.h"
 #include "tools/whole_file.h"
@@ -126,9 +127,39 @@ static bool write_report(const struct study *study, const char *output, const ch
     return done;
 }
 
+struct output_check {
+    const char *output;
+    struct error *error;
+};
+
+static bool spares_input(sqlite3_stmt *row, void *context)
+{
+    const struct output_check *check = context;
+
+    return !is_same_file(check->output, row_text(row, 1)) ||
+           error_at(check->error, check->output, 0,
+                    "the report would replace a run's %s; give -o another file", row_text(row, 0));
+}
+
+static bool check_output(const char *output, const char *db, struct error *error)
+{
+    struct database database = {.path = db, .error = error};
+
+    if (is_database(output))
+        return error_at(error, output, 0,
+                        "the report would replace this database; give -o another file");
+
+    bool spared = database_open_to_read(&database) &&
+                  database_query(&database, "SELECT DISTINCT role, path FROM inputs", NULL,
+                                 spares_input, &(struct output_check){output, error});
+    database_close(&database);
+    return spared;
+}
+
 static bool run(const struct arguments *arguments, struct error *error)
 {
     const char *output = cli_value(arguments, "output", DEFAULT_OUTPUT);
+    const char *db = cli_value(arguments, "db", DEFAULT_DATABASE);
     size_t condition_count;
     const char **conditions = cli_values(arguments, "where", &condition_count);
     struct selection selection = {arguments->operands, arguments->operand_count, conditions,
@@ -138,11 +169,8 @@ static bool run(const struct arguments *arguments, struct error *error)
     if (!conditions)
         return error_no_memory(error);
 
-    bool done = (!is_database(output) ||
-                 error_at(error, output, 0,
-                          "the report would replace this database; give -o another file")) &&
-                study_load(&study, cli_value(arguments, "db", DEFAULT_DATABASE), &selection,
-                           cli_value(arguments, "run", NULL), error) &&
+    bool done = check_output(output, db, error) &&
+                study_load(&study, db, &selection, cli_value(arguments, "run", NULL), error) &&
                 check_gnuplot(error) &&
                 write_report(&study, output, cli_value(arguments, "figures", NULL), error);
     study_clear(&study);
