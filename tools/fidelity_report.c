@@ -21,7 +21,8 @@ struct short_text figure_error(double error)
     struct short_text figure = {"-"};
 
     if (isfinite(error))
-        snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * error);
+        snprintf(figure.text, sizeof figure.text, "%+.1f%%",
+                 fabs(error) < 0.0005 ? 0 : 100 * error);
     return figure;
 }
 
