@@ -133,6 +133,7 @@ static bool read_block(struct source *source, struct error *error)
         return false;
     }
     unify_line_ends(source, held);
+    memset(source->text + source->end, 0, WORD_BYTES);
     source->plain = is_plain(source->text, source->end);
     return true;
 }
@@ -141,11 +142,11 @@ static bool read_block(struct source *source, struct error *error)
 static size_t recode(struct source *source, struct converter *converter)
 {
     char *in = (char *)source->line.text, *out = source->recoded;
-    size_t left = source->line.length, room = source->recoded_capacity;
+    size_t left = source->line.length, room = source->recoded_capacity - WORD_BYTES;
 
     if (iconv(converter->handle, &in, &left, &out, &room) == (size_t)-1)
         return 0;
-    *out = '\0';
+    memset(out, 0, WORD_BYTES);
     return (size_t)(out - source->recoded);
 }
 
