@@ -21,7 +21,7 @@ struct machine {
     struct rs_node *nodes;
     uint32_t node_count;
     size_t words;           /* of a set of nodes */
-    struct rs_node most;    /* the most that any node has of each resource */
+    struct rs_node most;    /* the most GPUs, and shares of one, that any node has; nothing else */
     bool uniform;           /* all nodes have the same resources */
     struct domain *domains; /* depth first */
     uint32_t domain_count;

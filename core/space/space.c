@@ -273,8 +273,8 @@ void space_candidates(const struct space *space, const struct demand *demand,
         return;
     /* Empty nodes that are alike need no look. */
     bool empty_will_do = machine->uniform && !demand->shares &&
-                         demand->cpus <= machine->most.cpus &&
-                         demand->memory_mib <= machine->most.memory_mib;
+                         demand->cpus <= machine->nodes->cpus &&
+                         demand->memory_mib <= machine->nodes->memory_mib;
     for (uint32_t word = 0; word < machine->words; word++)
         for (uint64_t left = candidates[word] & ~(empty_will_do ? space->empty[word] : 0); left;
              left &= left - 1)

@@ -326,6 +326,30 @@ static void the_tightest_domain_is_that_of_a_full_scan(void **state)
     rs_destroy(core);
 }
 
+/* A look at the second node would find that it has nothing. */
+static void alike_nodes_that_are_empty_are_not_looked_at(void **state)
+{
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = 3}, (struct rs_config){0});
+    static const struct {
+        struct demand demand;
+        uint64_t nodes;
+    } CASES[] = {{{.cpus = 63}, 7},
+                 {{.cpus = 64, .memory_mib = 1024}, 6},
+                 {{.cpus = 65}, 0},
+                 {{.memory_mib = 1025}, 0}};
+
+    (void)state;
+    space_claim(&core->live, &(struct rs_span){.node_count = 1, .cpus = 1}, 1);
+    core->live.nodes[1].free_cpus = 0;
+    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+        uint64_t nodes;
+
+        space_candidates(&core->live, &CASES[i].demand, NULL, &nodes);
+        assert_int_equal(nodes, CASES[i].nodes);
+    }
+    rs_destroy(core);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -334,6 +358,7 @@ int main(void)
         cmocka_unit_test(conservative_agrees_with_its_twin),
         cmocka_unit_test(a_gain_outlives_its_strip),
         cmocka_unit_test(the_tightest_domain_is_that_of_a_full_scan),
+        cmocka_unit_test(alike_nodes_that_are_empty_are_not_looked_at),
         cmocka_unit_test(turns_agree_with_a_scan_of_the_queue),
     };
 
