@@ -250,6 +250,31 @@ static void a_flat_cluster_is_filled_as_any_other(void **state)
     }
 }
 
+static void an_empty_node_with_a_drained_gpu_is_the_fuller(void **state)
+{
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = 3, .gpus = 4},
+                                      (struct rs_config){.placement = "best-fit"});
+
+    (void)state;
+    rig_apply(core, 0, (struct rs_event){.kind = RS_GPUS_DRAIN, .node = 2, .gpu_mask = 1});
+    rig_submit(core, 0, 1, (struct rs_request){.nodes = 1, .exclusive = true});
+    assert_string_equal(rig_decide(core, 0), "1=2:00");
+    rs_destroy(core);
+}
+
+static void ties_go_by_rank_where_that_is_not_the_nodes_order(void **state)
+{
+    const struct rs_node nodes[] = {
+        {.gpus = 4, .rank = 1}, {.gpus = 4, .rank = 2}, {.gpus = 4, .rank = 0}};
+    struct rs_core *core = rig_create((struct rig_shape){.nodes = 3},
+                                      (struct rs_config){.nodes = nodes, .placement = "fgd"});
+
+    (void)state;
+    rig_submit(core, 0, 1, GPUS(4));
+    assert_string_equal(rig_decide(core, 0), "1=2:0f");
+    rs_destroy(core);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -260,6 +285,8 @@ int main(void)
         cmocka_unit_test(random_follows_its_seed),
         cmocka_unit_test(nodes_may_differ),
         cmocka_unit_test(a_flat_cluster_is_filled_as_any_other),
+        cmocka_unit_test(an_empty_node_with_a_drained_gpu_is_the_fuller),
+        cmocka_unit_test(ties_go_by_rank_where_that_is_not_the_nodes_order),
         cmocka_unit_test(buddy_splits_the_smallest_cell),
         cmocka_unit_test(a_policy_s_score_is_followed_and_checked),
         cmocka_unit_test(named_nodes_are_kept_to),

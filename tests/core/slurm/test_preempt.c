@@ -76,6 +76,29 @@ static void a_job_is_planned_as_if_its_victims_had_gone(void **state)
     rs_destroy(core);
 }
 
+/* Job 3 is planned on the node of job 1, and job 4 on that of job 2, each at once. */
+static void each_qos_is_planned_without_its_own_victims(void **state)
+{
+    static const uint32_t VICTIMS[] = {1, 2};
+    static const struct rs_qos QOS[] = {{.preemption = {.mode = RS_PREEMPT_CANCEL}},
+                                        {.preemption = {.mode = RS_PREEMPT_CANCEL}},
+                                        {.preempts = &VICTIMS[0], .preempt_count = 1},
+                                        {.preempts = &VICTIMS[1], .preempt_count = 1}};
+    struct rs_site site = prompt_site();
+
+    (void)state;
+    SET_TABLE(site, qos, qos_count, QOS);
+    site.preempt_type = RS_PREEMPT_BY_QOS;
+    struct rs_core *core = create(&site, 2);
+    rig_submit(core, 0, 1, NODES(1, 1000, .qos = 1));
+    rig_submit(core, 0, 2, NODES(1, 1000, .qos = 2));
+    assert_string_equal(rig_decide(core, 0), "1=0:ff 2=1:ff");
+    rig_submit(core, 1, 3, NODES(1, 100, .qos = 3));
+    rig_submit(core, 1, 4, NODES(1, 100, .qos = 4));
+    assert_int_equal(planned_start(core, 4), 1);
+    rs_destroy(core);
+}
+
 static void a_victims_room_is_taken_without_delay(void **state)
 {
     struct rs_core *core = create_preempting(timed_site(), 1);
@@ -136,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_victim_is_spared_while_exempt_and_gets_its_grace),
         cmocka_unit_test(no_victim_could_be_spared),
         cmocka_unit_test(a_job_is_planned_as_if_its_victims_had_gone),
+        cmocka_unit_test(each_qos_is_planned_without_its_own_victims),
         cmocka_unit_test(a_victims_room_is_taken_without_delay),
         cmocka_unit_test(a_job_that_lost_its_room_waits_before_it_preempts_again),
         cmocka_unit_test(a_higher_tier_preempts_a_lower),
