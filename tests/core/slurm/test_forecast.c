@@ -146,11 +146,38 @@ static void whole_nodes_are_listed_a_word_at_a_time(void **state)
     rs_destroy(core);
 }
 
+/* Job 3 has to wait for both that run, and job 4 only for the first. */
+static void demands_that_differ_in_cpus_or_memory_do_not_share_an_answer(void **state)
+{
+    static const struct {
+        uint32_t sixteenths;
+        int64_t limit_us;
+    } JOBS_BY_ID[] = {{0}, {10, 100}, {2, 200}, {15, 10}, {8, 10}};
+    struct rs_site site = prompt_site();
+
+    (void)state;
+    for (int by_memory = 0; by_memory < 2; by_memory++) {
+        struct rs_core *core = create(&site, 1);
+        for (uint32_t job = 1; job < LENGTH_OF(JOBS_BY_ID); job++) {
+            uint32_t sixteenths = JOBS_BY_ID[job].sixteenths;
+            rig_submit(core, 0, job,
+                       (struct rs_request){.cpus = by_memory ? 1 : 4 * sixteenths,
+                                           .memory_mib = by_memory ? 64 * sixteenths : 1,
+                                           .limit_us = JOBS_BY_ID[job].limit_us});
+        }
+        assert_string_equal(rig_decide(core, 0), "1=0:00 2=0:00");
+        assert_int_equal(planned_start(core, 3), 200);
+        assert_int_equal(planned_start(core, 4), 100);
+        rs_destroy(core);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_job_is_planned_for_the_first_time_that_it_fits),
         cmocka_unit_test(running_jobs_are_looked_at_once_for_each_demand),
+        cmocka_unit_test(demands_that_differ_in_cpus_or_memory_do_not_share_an_answer),
         cmocka_unit_test(whole_nodes_are_listed_a_word_at_a_time)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
