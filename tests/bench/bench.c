@@ -96,13 +96,19 @@ static double mean_wait_s(const struct cost *cost)
     return database_number(cost->database, "SELECT avg(start_s - submit_s) FROM jobs");
 }
 
+/* On a shared machine one timing can be out by half, which is too much for a verdict. */
+static size_t least_rounds_for(double target)
+{
+    return target == NO_TARGET ? 1 : 9;
+}
+
 static void race_whole(const char *name, struct work ours, struct work base, double target)
 {
     struct cost our_cost, base_cost;
 
     if (!begin_row(name, ours.trace) || is_absent(base.trace))
         return;
-    race(&ours, &base, SHORT_LIMIT_S, &our_cost, &base_cost);
+    race(&ours, &base, least_rounds_for(target), SHORT_LIMIT_S, &our_cost, &base_cost);
     /* A race with the floor is fair only if both reach the same answer. */
     if (base.floor_processors && !ours.packed_on && !our_cost.stopped && !base_cost.stopped &&
         fabs(mean_wait_s(&our_cost) - mean_wait_s(&base_cost)) > 1e-3)
@@ -116,7 +122,7 @@ static void race_by_job(const char *name, struct work ours, struct work base, do
 
     if (!begin_row(name, ours.trace) || is_absent(base.trace))
         return;
-    race(&ours, &base, LONG_LIMIT_S, &our_cost, &base_cost);
+    race(&ours, &base, least_rounds_for(target), LONG_LIMIT_S, &our_cost, &base_cost);
     end_with_ratio(cpu_us_a_job(&our_cost), cpu_us_a_job(&base_cost), "us", target);
 }
 

@@ -15,7 +15,7 @@
 
 enum { FIXED_WORDS = 6, KILLED_BY_SIGNAL = 128 };
 
-#define ENOUGH_CPU_S 1.5 /* no round begins after this */
+#define ENOUGH_CPU_S 1.5 /* no spare round begins after this */
 
 struct contender {
     const char *argv[FIXED_WORDS + MOST_OPTIONS + 1];
@@ -124,15 +124,16 @@ static struct cost cost_of(struct contender *contender)
     return cost;
 }
 
-void race(const struct work *ours, const struct work *base, unsigned limit_s, struct cost *our_cost,
-          struct cost *base_cost)
+void race(const struct work *ours, const struct work *base, size_t least_rounds, unsigned limit_s,
+          struct cost *our_cost, struct cost *base_cost)
 {
     struct contender first = contender_for(ours, "ours.db");
     struct contender second = contender_for(base, "base.db");
     double spent_s = 0;
 
     limit_cpu(limit_s);
-    while (first.rounds < MOST_ROUNDS && spent_s < ENOUGH_CPU_S) {
+    while (first.rounds < MOST_ROUNDS && (first.rounds < least_rounds || spent_s < ENOUGH_CPU_S) &&
+           !first.cost.stopped && !second.cost.stopped) {
         spent_s += run_round(&first);
         spent_s += run_round(&second);
     }

@@ -4,6 +4,7 @@
 #define TESTS_BENCH_RACE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { MOST_ROUNDS = 15, MOST_OPTIONS = 16 };
 
@@ -22,9 +23,9 @@ struct cost {
     const char *database; /* valid until the next race */
 };
 
-/* Long races get fewer rounds. */
-void race(const struct work *ours, const struct work *base, unsigned limit_s, struct cost *our_cost,
-          struct cost *base_cost);
+/* Short races get more rounds than the least. One that is stopped gets no more. */
+void race(const struct work *ours, const struct work *base, size_t least_rounds, unsigned limit_s,
+          struct cost *our_cost, struct cost *base_cost);
 struct cost run_alone(const struct work *work, unsigned limit_s);
 
 /* Stops the programs that are started from now on after so much CPU time. */
