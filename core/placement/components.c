@@ -5,8 +5,18 @@
 
 static const struct placement_rule FIRST_FIT = {.pick = pick_first_fit};
 
+enum order { HARDEST_FIRST, AS_GIVEN, EASIEST_FIRST };
+
+static const struct component *component_at(const struct layout *whole, enum order order,
+                                            uint32_t turn)
+{
+    uint32_t rank = order == EASIEST_FIRST ? whole->component_count - 1 - turn : turn;
+
+    return &whole->components[order == AS_GIVEN ? turn : whole->components[rank].hardest];
+}
+
 static bool try_placing(const struct search *search, const struct placement_rule *rule,
-                        bool hardest_first, struct pick *picks)
+                        enum order order, struct pick *picks)
 {
     const struct layout *whole = search->layout;
     size_t words = search->machine->words;
@@ -16,8 +26,7 @@ static bool try_placing(const struct search *search, const struct placement_rule
     one.picks = picks;
     bitmap_clear(search->taken, words);
     for (uint32_t i = 0; i < whole->component_count; i++, one.picks += one.pick_count) {
-        const struct component *component =
-            &whole->components[hardest_first ? whole->components[i].hardest : i];
+        const struct component *component = component_at(whole, order, i);
         one.layout = component->layout;
         for (uint32_t part = 0; part < one.layout->part_count; part++) {
             uint64_t *candidates = search_candidates(&one, part);
@@ -35,15 +44,24 @@ static bool try_placing(const struct search *search, const struct placement_rule
     return true;
 }
 
+/* The hardest may take every node that an easier one can use, so other orders get a try. */
+static bool place_by_first_fit(const struct search *search, struct pick *picks)
+{
+    return try_placing(search, &FIRST_FIT, HARDEST_FIRST, picks) ||
+           try_placing(search, &FIRST_FIT, EASIEST_FIRST, picks) ||
+           (search->layout->component_count > 2 &&
+            try_placing(search, &FIRST_FIT, AS_GIVEN, picks));
+}
+
 bool components_fit(const struct search *search)
 {
-    return try_placing(search, &FIRST_FIT, true, search->trial_picks);
+    return place_by_first_fit(search, search->trial_picks);
 }
 
 void components_place(struct search *search, const struct placement_rule *rule)
 {
-    if (!try_placing(search, rule, false, search->picks) &&
-        !try_placing(search, rule, true, search->picks))
-        try_placing(search, &FIRST_FIT, true, search->picks);
+    if (!try_placing(search, rule, AS_GIVEN, search->picks) &&
+        !try_placing(search, rule, HARDEST_FIRST, search->picks))
+        place_by_first_fit(search, search->picks);
     search->pick_count = search->layout->node_count;
 }

@@ -1,7 +1,7 @@
 /* Jobs of several components, which start together on distinct nodes.
  *
- * Such a job fits if its components, the hardest first, each find room by first fit. That can miss
- * a cleverer assignment, as Slurm does too. */
+ * Such a job fits if its components each find room by first fit, taken from the hardest, from the
+ * easiest or as given. That can miss a cleverer assignment, as Slurm does too. */
 #ifndef CORE_PLACEMENT_COMPONENTS_H
 #define CORE_PLACEMENT_COMPONENTS_H
 

@@ -139,6 +139,29 @@ static void components_leave_each_other_room(void **state)
         "9=1-3:ff,4-7:ff,10:ff");
 }
 
+static const char *place_on_idle_nodes(struct rs_request request)
+{
+    return decide_one(rig_create((struct rig_shape){.nodes = 12, .gpus = 8},
+                                 (struct rs_config){.placement = "first-fit"}),
+                      request);
+}
+
+/* By the nodes that it can spare, `wide` is harder than `few`, and yet it would take all of its. */
+static void components_are_tried_in_other_orders(void **state)
+{
+    const struct rs_range first = {0, 1}, next_five = {1, 5};
+    struct rs_request few = {.size = sizeof few, .gpus = 1, .only_on = {&next_five, 1}};
+    struct rs_request wide = {.size = sizeof wide, .gpus = 72, .next_component = &few};
+
+    (void)state;
+    assert_string_equal(place_on_idle_nodes(wide), "9=0:ff,1:01,2-9:ff");
+    wide.next_component = NULL;
+    few.next_component = &wide;
+    assert_string_equal(place_on_idle_nodes((struct rs_request){
+                            .gpus = 2, .only_on = {&first, 1}, .next_component = &few}),
+                        "9=0:03,1:01,2-10:ff");
+}
+
 static const char *share(const char *rule, bool span_gpus, uint32_t shares)
 {
     const struct rs_node node = {.gpus = 2, .cpus = 8, .shares_a_gpu = 100};
@@ -291,6 +314,7 @@ int main(void)
         cmocka_unit_test(a_policy_s_score_is_followed_and_checked),
         cmocka_unit_test(named_nodes_are_kept_to),
         cmocka_unit_test(components_leave_each_other_room),
+        cmocka_unit_test(components_are_tried_in_other_orders),
         cmocka_unit_test(shares_come_from_one_gpu_unless_allowed),
         cmocka_unit_test(never_comes_with_its_reason),
     };
