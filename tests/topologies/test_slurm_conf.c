@@ -251,6 +251,16 @@ static void orders_names_and_sizes_blocks_as_slurm_does(void **state)
     cluster_destroy(blocks);
 }
 
+/* The sort skips what two names share, which must not cut a number in two. */
+static void numbers_in_names_compare_whole(void **state)
+{
+    struct cluster *names = opened(CONF("NodeName=r10n[105,16],r9n200,r10n16a\n"));
+
+    (void)state;
+    assert_string_equal(shape_of(names), "r9n200:0 r10n16:1 r10n16a:2 r10n105:3 ");
+    cluster_destroy(names);
+}
+
 static uint32_t first_node_given(const char *path, const char *version)
 {
     const struct rs_request request = {
@@ -584,6 +594,7 @@ int main(void)
         cmocka_unit_test(numbers_nodes_depth_first_and_keeps_slurms_order),
         cmocka_unit_test(aggregates_blocks_from_either_file),
         cmocka_unit_test(orders_names_and_sizes_blocks_as_slurm_does),
+        cmocka_unit_test(numbers_in_names_compare_whole),
         cmocka_unit_test(tells_the_core_of_blocks_down_nodes_and_the_release),
         cmocka_unit_test(reads_partitions_over_their_defaults),
         cmocka_unit_test(reads_policy_and_lists_the_rest_once),

@@ -59,12 +59,27 @@ bool node_list_read(struct reading *reading, const struct conf_file *file, struc
     return true;
 }
 
+/* Up to the first difference, or to the start of the number in which it lies. */
+static size_t common_stem_length(const char *a, const char *b)
+{
+    size_t length = 0;
+
+    while (a[length] && a[length] == b[length])
+        length++;
+    while (length && strchr(DIGITS, a[length - 1]))
+        length--;
+    return length;
+}
+
 /* A number with a leading zero compares digit by digit, as a fraction would. */
 static int compare_names(const void *left, const void *right)
 {
     const char *a = ((const struct defined_node *)left)->name;
     const char *b = ((const struct defined_node *)right)->name;
+    size_t stem = common_stem_length(a, b);
 
+    a += stem;
+    b += stem;
     while (*a && *b) {
         size_t a_digits = strspn(a, DIGITS), b_digits = strspn(b, DIGITS);
         size_t shared = a_digits < b_digits ? a_digits : b_digits;
