@@ -88,6 +88,8 @@ $(BUILD)/tests/core/test_backlog: \
 	-Wl,--wrap=pool_first_gap,--wrap=timeline_first_gap
 $(BUILD)/tests/core/test_shortcuts: \
 	private LIBS += -Wl,--wrap=last_place_holds,--wrap=refusals_cover,--wrap=strips_join,--wrap=strips_reset
+$(BUILD)/tests/core/slurm/test_cycles: \
+	private LIBS += -Wl,--wrap=forecast_plan,--wrap=forecast_first_to_claim
 
 $(BUILD)/tests/bench/bench: $(call objects,tests/bench/bench.c tests/bench/race.c) $(BUILD)/libtest-support.a $(LIBRARIES)
 	$(call step,LINK)

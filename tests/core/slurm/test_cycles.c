@@ -2,6 +2,7 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "core/railsim_site.h"
+#include "core/slurm/forecast.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
@@ -12,6 +13,29 @@ enum driver {
     ALL_THE_TIME,
     BY_FULL_PLAN, /* at every cycle, exactly the jobs that a full plan has for now must start */
 };
+
+/* While set, each question to the forecast starts without the answers to earlier ones. */
+static bool forgetful;
+
+/* NOLINTBEGIN: the linker's --wrap dictates these names. */
+__typeof__(forecast_plan) __real_forecast_plan, __wrap_forecast_plan;
+__typeof__(forecast_first_to_claim) __real_forecast_first_to_claim, __wrap_forecast_first_to_claim;
+
+int64_t __wrap_forecast_plan(struct slurm *slurm, const struct waiter *job)
+{
+    if (forgetful)
+        forecast_forget_waits(slurm);
+    return __real_forecast_plan(slurm, job);
+}
+
+size_t __wrap_forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, size_t count,
+                                      int64_t before_us)
+{
+    if (forgetful)
+        forecast_forget_waits(slurm);
+    return __real_forecast_first_to_claim(slurm, jobs, count, before_us);
+}
+/* NOLINTEND */
 
 struct run {
     struct rs_core *core;
@@ -201,6 +225,21 @@ static void passing_jobs_in_runs_changes_nothing(void **state)
     }
 }
 
+static void remembered_waits_change_nothing(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        struct rs_site site = preempting_site(seed);
+        /* Backfill makes every decision but the first. */
+        site.loops.submit_delay_us = site.loops.main_interval_us = RS_TIME_MAX_US;
+        site.loops.backfill_depth = 0;
+        uint64_t digest = run_site(&site, seed, WHEN_ASKED).digest;
+        forgetful = true;
+        assert_int_equal(digest, run_site(&site, seed, WHEN_ASKED).digest);
+        forgetful = false;
+    }
+}
+
 static void backfill_starts_what_a_full_plan_at_every_cycle_would(void **state)
 {
     (void)state;
@@ -221,6 +260,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(extra_passes_change_nothing),
         cmocka_unit_test(passing_jobs_in_runs_changes_nothing),
+        cmocka_unit_test(remembered_waits_change_nothing),
         cmocka_unit_test(backfill_starts_what_a_full_plan_at_every_cycle_would)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
