@@ -49,17 +49,49 @@ static void doubt_last_freed(struct promise *promise, uint32_t nodes)
         nodes < promise->last_freed_nodes ? nodes : promise->last_freed_nodes;
 }
 
+static void add_to_shadow(struct promise *promise, const struct job_slot *job)
+{
+    if (promise->needs_nodes)
+        space_claim(&promise->shadow, job->spans, job->span_count);
+    else
+        promise->shadow.empty_count -= job->exclusive_nodes;
+}
+
+static void remove_from_shadow(struct promise *promise, const struct job_slot *job)
+{
+    if (promise->needs_nodes)
+        space_release(&promise->shadow, job->spans, job->span_count);
+    else
+        promise->shadow.empty_count += job->exclusive_nodes;
+}
+
+/* Puts the jobs that the shadow has only counted on their nodes. */
+static void name_nodes(const struct rs_core *core, struct promise *promise)
+{
+    if (promise->needs_nodes)
+        return;
+    promise->needs_nodes = true;
+    for (uint32_t slot = tree_first_above(core->entries, core->running, promise->shadow_us); slot;
+         slot = tree_next(core->entries, slot)) {
+        promise->shadow.empty_count += core->jobs[slot].exclusive_nodes;
+        add_to_shadow(promise, &core->jobs[slot]);
+    }
+}
+
 void promise_held(struct rs_core *core, const struct job_slot *job)
 {
     struct promise *promise = core->queue_state;
+    bool adopted =
+        job->state == JOB_RUNNING && job->expected_end_us == job->start_us + job->limit_us;
+    uint32_t free_before = free_nodes(&promise->shadow);
 
     /* An adopted job may be anywhere. */
-    if (job->state == JOB_RUNNING && job->expected_end_us == job->start_us + job->limit_us)
+    if (adopted)
         promise->healthy_holders_from_us = core->now_us + 1;
-    if (job->expected_end_us <= promise->shadow_us)
-        return;
-    uint32_t free_before = free_nodes(&promise->shadow);
-    space_claim(&promise->shadow, job->spans, job->span_count);
+    if (job->expected_end_us > promise->shadow_us)
+        add_to_shadow(promise, job);
+    if (adopted || !job->line->shape.any_empty_nodes)
+        name_nodes(core, promise);
     /* A node that it fills was waiting for no other job. */
     uint32_t spoiled = free_before - free_nodes(&promise->shadow);
     if (spoiled && job->gpu_count < nodes_of(job) * core->machine.most.gpus)
@@ -71,7 +103,7 @@ void promise_released(struct rs_core *core, const struct job_slot *job)
     struct promise *promise = core->queue_state;
 
     if (job->expected_end_us > promise->shadow_us)
-        space_release(&promise->shadow, job->spans, job->span_count);
+        remove_from_shadow(promise, job);
     else if (job->expected_end_us == promise->shadow_us)
         doubt_last_freed(promise, nodes_of(job));
 }
@@ -81,6 +113,7 @@ void promise_health_changed(struct rs_core *core, uint32_t node)
     struct promise *promise = core->queue_state;
     struct node_state state = space_node(&core->live, node);
 
+    name_nodes(core, promise);
     doubt_last_freed(promise, 1);
     if (state.holders)
         promise->healthy_holders_from_us = core->now_us + 1;
@@ -110,7 +143,7 @@ static uint32_t step_forward(struct rs_core *core, struct promise *promise, uint
     promise->shadow_us = core->jobs[slot].expected_end_us;
     for (; slot && core->jobs[slot].expected_end_us == promise->shadow_us;
          slot = tree_next(core->entries, slot))
-        space_release(&promise->shadow, core->jobs[slot].spans, core->jobs[slot].span_count);
+        remove_from_shadow(promise, &core->jobs[slot]);
     promise->last_freed_nodes = free_nodes(&promise->shadow) - free_before;
     return slot;
 }
@@ -139,7 +172,7 @@ static void move_shadow_back(struct rs_core *core, struct promise *promise)
             return;
         for (; slot && core->jobs[slot].expected_end_us == promise->shadow_us;
              slot = tree_previous(core->entries, slot))
-            space_claim(&promise->shadow, core->jobs[slot].spans, core->jobs[slot].span_count);
+            add_to_shadow(promise, &core->jobs[slot]);
         promise->shadow_us--;
         promise->last_freed_nodes = 0;
     }
@@ -237,8 +270,13 @@ static bool propose_beside_head(struct rs_core *core, struct promise *promise, u
 {
     const struct shape *shape = &core->jobs[slot].line->shape;
 
-    if (crowds_out_head(promise, shape->gpus, shape->exclusive_nodes) ||
-        spoils_head_s_nodes(core, promise, shape))
+    if (!shape->any_empty_nodes)
+        name_nodes(core, promise);
+    if (crowds_out_head(promise, shape->gpus, shape->exclusive_nodes))
+        return false;
+    if (!promise->needs_nodes)
+        return job_propose(core, slot, NULL);
+    if (spoils_head_s_nodes(core, promise, shape))
         return false;
     return (job_propose(core, slot, NULL) && proposal_leaves_room(core, promise)) ||
            (job_propose(core, slot, nodes_kept_for_head(core, promise, shape)) &&
@@ -272,4 +310,6 @@ void promise_make(struct rs_core *core, uint32_t head)
 
     promise->head = &core->jobs[head].line->shape;
     promise->timed = false;
+    if (!promise->head->any_empty_nodes)
+        name_nodes(core, promise);
 }

@@ -11,6 +11,9 @@ struct promise {
      * one promise to the next, which costs only the jobs that end in between. */
     struct space shadow;
     int64_t shadow_us;
+    /* Until this is set, every job has wanted any empty nodes and none has failed, so only the
+     * shadow's count of them is kept up. */
+    bool needs_nodes;
     /* At least so many nodes come to have all their GPUs free at shadow_us exactly. Hundreds of
      * jobs may end together, and this shows that the head waits for them without putting them back.
      */

@@ -5,6 +5,7 @@
 
 #include "core/plan/plan.h"
 #include "core/queue/last_place.h"
+#include "core/queue/promise.h"
 #include "core/queue/turns.h"
 #include "core/railsim_policy.h"
 #include "input/units.h"
@@ -87,6 +88,7 @@ struct trial {
     uint32_t attempt[JOBS], limit_minutes[JOBS];
     bool requeues[JOBS], overruns;
     uint32_t arrived, stops;
+    bool mostly_plain; /* most jobs want any empty nodes, and mishaps are rare */
 };
 
 static void tell(struct trial *trial, struct rs_event event)
@@ -114,6 +116,8 @@ static void arrive(struct trial *trial)
     };
     struct rs_request *request = &kinds[roll(dice, sizeof kinds / sizeof *kinds)];
 
+    if (trial->mostly_plain && roll(dice, 20))
+        *request = (struct rs_request){.nodes = 1 + roll(dice, NODES / 2), .exclusive = true};
     trial->limit_minutes[trial->arrived] = (1 + roll(dice, 12)) * (trial->overruns ? 10 : 20);
     request->limit_us = trial->limit_minutes[trial->arrived] * MINUTE_US;
     request->no_requeue = !roll(dice, 20);
@@ -133,7 +137,7 @@ static void apply_events(struct trial *trial)
                                           .attempt = trial->attempt[job]});
     if (!roll(dice, 6))
         arrive(trial);
-    if (!roll(dice, 20)) {
+    if (!roll(dice, trial->mostly_plain ? 60 : 20)) {
         struct rs_event mishap = {.kind = MISHAPS[roll(dice, sizeof MISHAPS / sizeof *MISHAPS)]};
         mishap.job = trial->arrived - roll(dice, 20);
         mishap.node = roll(dice, NODES);
@@ -231,6 +235,55 @@ static void conservative_agrees_with_its_twin(void **state)
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
         run_trial(&(struct trial){open_core("conservative", NULL), open_core("conservative", NULL),
                                   .dice = {seed}, .overruns = seed % 4 == 0});
+}
+
+static struct rs_core *open_alike_nodes(void)
+{
+    return rig_create((struct rig_shape){.nodes = NODES, .gpus = 4},
+                      (struct rs_config){.queue = "easy"});
+}
+
+static bool promise_needs_nodes(const struct rs_core *core)
+{
+    return ((const struct promise *)core->queue_state)->needs_nodes;
+}
+
+static void adopt_less_than_was_asked(struct trial *trial)
+{
+    struct rs_request request = {.nodes = 3, .exclusive = true, .limit_us = DAY_US};
+    struct rs_span span = {.node_count = 3, .gpu_mask = 1};
+
+    tell(trial,
+         (struct rs_event){
+             .kind = RS_ADOPT, .job = JOBS, .request = &request, .spans = &span, .span_count = 1});
+    assert_int_equal(rs_stats(trial->fast)->running, 1);
+}
+
+/* Counting ends with a fault, an adoption, a start, a head or a job to backfill. */
+static void a_promise_by_counts_agrees_with_one_by_nodes(void **state)
+{
+    enum { SHORT_TRIALS = 400, JOBS_IN_EACH = 50 };
+    uint32_t counted_minutes = 0;
+
+    (void)state;
+    for (uint64_t seed = 1; seed <= SHORT_TRIALS; seed++) {
+        struct trial trial = {open_alike_nodes(), open_alike_nodes(), .dice = {seed},
+                              .overruns = seed % 2, .mostly_plain = true};
+
+        rig_apply(trial.slow, 0, (struct rs_event){.kind = RS_NODE_DOWN});
+        rig_apply(trial.slow, 0, (struct rs_event){.kind = RS_NODE_UP});
+        assert_true(promise_needs_nodes(trial.slow));
+        if (seed % 10 == 0)
+            adopt_less_than_was_asked(&trial);
+        for (trial.minute = 1; trial.arrived < JOBS_IN_EACH; trial.minute++) {
+            apply_events(&trial);
+            decide_and_compare(&trial);
+            counted_minutes += !promise_needs_nodes(trial.fast);
+        }
+        rs_destroy(trial.fast);
+        rs_destroy(trial.slow);
+    }
+    assert_true(counted_minutes > SHORT_TRIALS * JOBS_IN_EACH);
 }
 
 static void srtf_agrees_with_its_twin(void **state)
@@ -356,6 +409,7 @@ int main(void)
         cmocka_unit_test(srtf_agrees_with_its_twin),
         cmocka_unit_test(tiresias_agrees_with_its_twin),
         cmocka_unit_test(conservative_agrees_with_its_twin),
+        cmocka_unit_test(a_promise_by_counts_agrees_with_one_by_nodes),
         cmocka_unit_test(a_gain_outlives_its_strip),
         cmocka_unit_test(the_tightest_domain_is_that_of_a_full_scan),
         cmocka_unit_test(alike_nodes_that_are_empty_are_not_looked_at),
