@@ -17,7 +17,8 @@ FUZZ_CFLAGS := $(SANITIZE_CFLAGS) -fsanitize=fuzzer-no-link -fno-sanitize=pointe
 # hold plain code, which is quick to link, for the tests and the libraries. Given CFLAGS turn it off.
 HOT := core/% sim/% workloads/agenda.c workloads/intake.c workloads/workload.c workloads/formats/swf.c \
 	input/names.c input/source.c input/journal/journal.c results/db/jobs.c
-INLINING := -O3 -flto=auto -ffat-lto-objects
+INLINING := -O3 -flto=auto -ffat-lto-objects -fno-plt \
+	--param=max-inline-insns-auto=100 --param=inline-unit-growth=100
 INLINING := $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void) { return 0; }' | \
 	$(CC) -Werror $(INLINING) -x c -o /dev/null - 2> /dev/null && echo $(INLINING)))
 COMPILE := $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
