@@ -44,7 +44,8 @@ static bool try_placing(const struct search *search, const struct placement_rule
     return true;
 }
 
-/* The hardest may take every node that an easier one can use, so other orders get a try. */
+/* The hardest may take every node that an easier one can use, so other orders get a try. Two
+ * components have no third order. */
 static bool place_by_first_fit(const struct search *search, struct pick *picks)
 {
     return try_placing(search, &FIRST_FIT, HARDEST_FIRST, picks) ||
