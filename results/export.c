@@ -1,3 +1,6 @@
+/* Whoever takes the output may be as slow as a pager, so nothing is written while the database is
+ * locked: rows are read a page at a time into memory. A stored run never changes, so pages that are
+ * read at different times fit together. */
 #include "results/export.h"
 
 #include <errno.h>
@@ -19,10 +22,18 @@
 #define FAULT_COLUMNS \
     "start_s,duration_s,cause,effect,planned,node,nodes,gpu,spine,factor,jobs_interrupted"
 
+/* A page's positions. `unlikely` makes SQLite seek by these, and not by the run's whole range. */
+#define IN_PAGE " AND unlikely(position >= ?2) AND unlikely(position < ?3) ORDER BY position"
+
+enum { PAGE_ROWS = 1024, IDS_IN_PAGE = 64, ID_PAGES = 8192 };
+
 struct exporter {
     struct database database;
-    int64_t run_id;
+    int64_t run_id, first_job, job_count;
     FILE *out;
+    FILE *page; /* in memory: what has been read, and is not yet written */
+    char *page_text;
+    size_t page_length;
 };
 
 /* Text that is made into CSV fields once, and printed many times. */
@@ -35,10 +46,17 @@ struct fields {
     struct error *error;
 };
 
+struct id_page {
+    struct fields ids;
+    size_t first_job;
+};
+
 /* Holdings run to many millions of rows, so they are put together by copying alone. */
 struct holdings {
     const struct exporter *exporter;
-    struct fields jobs, nodes;
+    struct fields nodes;
+    struct id_page *id_pages; /* a cache, since jobs start in roughly the order of their rows */
+    const struct fields *ids; /* the page that has the job of `attempt` */
     struct attempt_record attempt; /* the one that `middle` describes */
     char middle[128];
     size_t middle_length;
@@ -51,6 +69,15 @@ static bool still_writing(const struct exporter *exporter)
 {
     return !ferror(exporter->out) || error_set(exporter->database.error, ERROR_ENVIRONMENT,
                                                "cannot write the export: %s", strerror(errno));
+}
+
+static bool write_page(struct exporter *exporter)
+{
+    if (fflush(exporter->page) != 0 || ferror(exporter->page))
+        return error_no_memory(exporter->database.error);
+    fwrite(exporter->page_text, 1, exporter->page_length, exporter->out);
+    rewind(exporter->page);
+    return still_writing(exporter);
 }
 
 static bool is_seconds(const char *column_name)
@@ -69,50 +96,66 @@ static bool print_row(sqlite3_stmt *row, void *context)
     for (int i = 0; i < count; i++) {
         if (sqlite3_column_type(row, i) == SQLITE_INTEGER &&
             is_seconds(sqlite3_column_name(row, i)))
-            fputs(format_seconds(sqlite3_column_int64(row, i)).text, exporter->out);
+            fputs(format_seconds(sqlite3_column_int64(row, i)).text, exporter->page);
         else
-            csv_write_field(exporter->out, row_text(row, i));
-        putc_unlocked(i + 1 < count ? ',' : '\n', exporter->out);
+            csv_write_field(exporter->page, row_text(row, i));
+        putc_unlocked(i + 1 < count ? ',' : '\n', exporter->page);
     }
-    return still_writing(exporter);
+    return true;
 }
 
-static bool print_query(struct exporter *exporter, const char *sql)
+/* Positions have no gaps, so the first empty page is the end. */
+static bool print_pages(struct exporter *exporter, const char *sql, int64_t position)
 {
-    return database_query(&exporter->database, sql, SQL_VALUES(SQL_INTEGER(exporter->run_id)),
-                          print_row, exporter);
+    do {
+        if (!database_query(&exporter->database, sql,
+                            SQL_VALUES(SQL_INTEGER(exporter->run_id), SQL_INTEGER(position),
+                                       SQL_INTEGER(position + PAGE_ROWS)),
+                            print_row, exporter) ||
+            !write_page(exporter))
+            return false;
+        position += PAGE_ROWS;
+    } while (exporter->page_length > 0);
+    return true;
 }
 
 static bool print_jobs(struct exporter *exporter)
 {
-    return print_query(exporter, "SELECT " JOB_COLUMNS " FROM (" SELECT_JOBS(
-                                     "") " WHERE r.run_id = ? ORDER BY position)");
+    static const char SQL[] =
+        "SELECT " JOB_COLUMNS " FROM (" SELECT_JOBS("") " WHERE r.run_id = ?1" IN_PAGE ")";
+
+    return print_pages(exporter, SQL, exporter->first_job);
 }
 
 static bool print_outages(struct exporter *exporter)
 {
-    return print_query(exporter, "SELECT " OUTAGE_COLUMNS " FROM (" SELECT_OUTAGES(
-                                     "") " WHERE run_id = ? ORDER BY position)");
+    static const char SQL[] =
+        "SELECT " OUTAGE_COLUMNS " FROM (" SELECT_OUTAGES("") " WHERE run_id = ?1" IN_PAGE ")";
+
+    return print_pages(exporter, SQL, 0);
 }
 
 static bool print_faults(struct exporter *exporter)
 {
-    return print_query(exporter, "SELECT " FAULT_COLUMNS " FROM (" SELECT_FAULTS(
-                                     "") " WHERE run_id = ? ORDER BY position)");
+    static const char SQL[] =
+        "SELECT " FAULT_COLUMNS " FROM (" SELECT_FAULTS("") " WHERE run_id = ?1" IN_PAGE ")";
+
+    return print_pages(exporter, SQL, 0);
 }
 
 static bool print_links(struct exporter *exporter)
 {
-    return print_query(exporter, "SELECT " LINK_COLUMNS
-                                 " FROM stored_links WHERE run_id = ? ORDER BY position");
+    static const char SQL[] = "SELECT " LINK_COLUMNS " FROM stored_links WHERE run_id = ?1" IN_PAGE;
+
+    return print_pages(exporter, SQL, 0);
 }
 
 static bool print_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
 {
     const struct exporter *exporter = context;
 
-    csv_write_field(exporter->out, name);
-    fprintf(exporter->out, ",%" PRId64 ",%s,%s\n", gpus,
+    csv_write_field(exporter->page, name);
+    fprintf(exporter->page, ",%" PRId64 ",%s,%s\n", gpus,
             tenure.from_us == NO_TIME ? "" : format_seconds(tenure.from_us).text,
             tenure.until_us == NO_TIME ? "" : format_seconds(tenure.until_us).text);
     return true;
@@ -120,7 +163,8 @@ static bool print_node(const char *name, int64_t gpus, struct tenure tenure, voi
 
 static bool print_nodes(struct exporter *exporter)
 {
-    return nodes_read(&exporter->database, exporter->run_id, print_node, exporter);
+    return nodes_read(&exporter->database, exporter->run_id, print_node, exporter) &&
+           write_page(exporter);
 }
 
 static bool fields_open(struct fields *fields, struct error *error)
@@ -142,12 +186,21 @@ static bool fields_add(struct fields *fields, const char *text)
     return true;
 }
 
+static bool fields_close(struct fields *fields)
+{
+    bool closed = fclose(fields->stream) == 0 && fields->text;
+
+    fields->stream = NULL;
+    return closed || error_no_memory(fields->error);
+}
+
 static void fields_clear(struct fields *fields)
 {
     if (fields->stream)
         fclose(fields->stream);
     free(fields->text);
     free(fields->starts);
+    *fields = (struct fields){0};
 }
 
 static bool add_job_id(sqlite3_stmt *row, void *fields)
@@ -187,7 +240,7 @@ static void put_field(struct holdings *holdings, const struct fields *fields, si
 
 static void put_up_to_gpu(struct holdings *holdings, uint32_t node)
 {
-    put_field(holdings, &holdings->jobs, holdings->attempt.job);
+    put_field(holdings, holdings->ids, holdings->attempt.job % IDS_IN_PAGE);
     put(holdings, holdings->middle, holdings->middle_length);
     put_field(holdings, &holdings->nodes, node);
     put(holdings, ",", 1);
@@ -213,6 +266,30 @@ static void put_node(struct holdings *holdings, uint32_t node, uint64_t gpu_mask
     } while (gpu_mask);
 }
 
+static bool find_job_id(struct holdings *holdings, size_t job)
+{
+    const struct exporter *exporter = holdings->exporter;
+    const struct database *database = &exporter->database;
+    struct id_page *page = &holdings->id_pages[job / IDS_IN_PAGE % ID_PAGES];
+    size_t first_job = job - job % IDS_IN_PAGE;
+
+    holdings->ids = &page->ids;
+    if (page->ids.count == 0 || page->first_job != first_job) {
+        fields_clear(&page->ids);
+        page->first_job = first_job;
+        if (!fields_open(&page->ids, database->error) ||
+            !database_query(database,
+                            "SELECT job_id FROM stored_jobs WHERE position >= ?1 + ?2"
+                            " AND position < ?1 + ?2 + ?3 ORDER BY position",
+                            SQL_VALUES(SQL_INTEGER(exporter->first_job), SQL_INTEGER(first_job),
+                                       SQL_INTEGER(IDS_IN_PAGE)),
+                            add_job_id, &page->ids) ||
+            !fields_close(&page->ids))
+            return false;
+    }
+    return job - first_job < page->ids.count || database_damaged(database);
+}
+
 static bool print_span(const struct attempt_record *attempt, const struct span_record *span,
                        double share, void *context)
 {
@@ -220,6 +297,8 @@ static bool print_span(const struct attempt_record *attempt, const struct span_r
 
     if (holdings->middle_length == 0 || attempt->job != holdings->attempt.job ||
         attempt->number != holdings->attempt.number) {
+        if (!find_job_id(holdings, attempt->job))
+            return false;
         holdings->attempt = *attempt;
         holdings->middle_length = (size_t)snprintf(
             holdings->middle, sizeof holdings->middle, ",%" PRIu32 ",%s,%s,", attempt->number,
@@ -233,21 +312,22 @@ static bool print_span(const struct attempt_record *attempt, const struct span_r
 static bool print_holdings(struct exporter *exporter)
 {
     const struct database *database = &exporter->database;
-    struct holdings holdings = {.exporter = exporter};
-    bool done =
-        fields_open(&holdings.jobs, database->error) &&
-        fields_open(&holdings.nodes, database->error) &&
-        database_query(database,
-                       "SELECT job_id FROM stored_runs CROSS JOIN stored_jobs ON position"
-                       " BETWEEN first_job AND last_job WHERE run_id = ? ORDER BY position",
-                       SQL_VALUES(SQL_INTEGER(exporter->run_id)), add_job_id, &holdings.jobs) &&
-        nodes_read(database, exporter->run_id, add_node_name, &holdings.nodes);
-    struct attempts_reader reader = {holdings.jobs.count, holdings.nodes.count, print_span,
+    struct holdings holdings = {.exporter = exporter,
+                                .id_pages = calloc(ID_PAGES, sizeof *holdings.id_pages)};
+
+    if (!holdings.id_pages)
+        return error_no_memory(database->error);
+
+    bool done = fields_open(&holdings.nodes, database->error) &&
+                nodes_read(database, exporter->run_id, add_node_name, &holdings.nodes);
+    struct attempts_reader reader = {(size_t)exporter->job_count, holdings.nodes.count, print_span,
                                      &holdings};
 
     done = done && attempts_read(database, exporter->run_id, &reader);
     drain(&holdings);
-    fields_clear(&holdings.jobs);
+    for (size_t i = 0; i < ID_PAGES; i++)
+        fields_clear(&holdings.id_pages[i].ids);
+    free(holdings.id_pages);
     fields_clear(&holdings.nodes);
     return done;
 }
@@ -278,19 +358,40 @@ static const struct table *find_table(const char *name, struct error *error)
     return NULL;
 }
 
+static bool take_job_range(sqlite3_stmt *row, void *context)
+{
+    struct exporter *exporter = context;
+
+    exporter->first_job = sqlite3_column_int64(row, 0);
+    exporter->job_count = sqlite3_column_int64(row, 1);
+    return (exporter->first_job < INT64_MAX / 2 && exporter->job_count >= 0) ||
+           database_damaged(&exporter->database);
+}
+
 bool export_table(FILE *out, const char *table, const char *database_path, const char *run,
                   struct error *error)
 {
     struct exporter exporter = {.database = {.path = database_path, .error = error}, .out = out};
+
+    exporter.page = open_memstream(&exporter.page_text, &exporter.page_length);
+    if (!exporter.page)
+        return error_no_memory(error);
+
     const struct table *chosen = find_table(table, error);
     bool done = chosen && database_open_to_read(&exporter.database) &&
                 runs_find(&exporter.database, run, &exporter.run_id) &&
-                runs_require_rows(&exporter.database, exporter.run_id);
+                runs_require_rows(&exporter.database, exporter.run_id) &&
+                database_query(
+                    &exporter.database,
+                    "SELECT first_job, last_job - first_job + 1 FROM stored_runs WHERE run_id = ?",
+                    SQL_VALUES(SQL_INTEGER(exporter.run_id)), take_job_range, &exporter);
 
     if (done) {
         fprintf(out, "%s\n", chosen->header);
         done = chosen->print(&exporter) && still_writing(&exporter);
     }
     database_close(&exporter.database);
+    fclose(exporter.page);
+    free(exporter.page_text);
     return done;
 }

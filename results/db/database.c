@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "results/db/locks.h"
 #include "results/db/schema.h"
 
-#define BUSY_TIMEOUT_MS (5 * 60 * 1000)
 #define SMALLEST_DATABASE_BYTES 512
 
 static bool system_failed(const struct database *database, const char *action)
@@ -50,7 +50,7 @@ static bool connect(struct database *database, int flags)
     sqlite3_free(plain_path);
     if (status != SQLITE_OK)
         return database_failed(database);
-    sqlite3_busy_timeout(database->sql, BUSY_TIMEOUT_MS);
+    locks_wait_when_busy(database);
     return true;
 }
 
@@ -78,8 +78,9 @@ static bool check_format(const struct database *database, bool *empty)
 
 static bool open_existing(struct database *database, bool *empty)
 {
-    return connect(database, 0) && database_execute(database, "BEGIN", NULL) &&
-           check_format(database, empty) && database_execute(database, "COMMIT", NULL);
+    return locks_check(database, true) && connect(database, 0) &&
+           database_execute(database, "BEGIN", NULL) && check_format(database, empty) &&
+           database_execute(database, "COMMIT", NULL);
 }
 
 bool database_open_if_any(struct database *database, bool *empty)
@@ -123,7 +124,7 @@ bool database_check_writable(struct database *database)
         return false;
     if (exists && access(database->path, W_OK) != 0)
         return system_failed(database, "write it");
-    return check_folder(database, exists);
+    return check_folder(database, exists) && (exists || locks_check(database, false));
 }
 
 static bool file_has_moved(const struct database *database)
@@ -140,12 +141,13 @@ static bool lock_to_write(struct database *database)
 {
     bool exists;
 
-    if (!look_at_file(database, &exists) || !connect(database, SQLITE_OPEN_CREATE))
+    if (!look_at_file(database, &exists) || !locks_check(database, exists) ||
+        !connect(database, SQLITE_OPEN_CREATE))
         return false;
     database->created = !exists;
     database->uncommitted = true;
     return database_execute(database, "PRAGMA page_size = 16384", NULL) &&
-           database_execute(database, "BEGIN IMMEDIATE", NULL) &&
+           locks_begin_exclusive(database) &&
            database_execute(database, "PRAGMA cache_size = 32", NULL);
 }
 

@@ -17,6 +17,7 @@ struct database {
     struct error *error;
     bool created;     /* there was no file before, and nothing has been committed since */
     bool uncommitted; /* writing has begun */
+    int waited_ms;    /* for the lock that it last met */
 };
 
 /* The caller sets `path` and `error`, and calls database_close whether or not these succeed. */
@@ -24,7 +25,8 @@ bool database_open_to_read(struct database *database);
 /* Succeeds too where nothing has been stored yet, and then must not be queried. */
 bool database_open_if_any(struct database *database, bool *empty);
 bool database_check_writable(struct database *database);
-/* Waits for other writers and begins a transaction, in which a new file gets its schema. */
+/* Waits for readers and other writers, and begins a transaction, in which a new file gets its
+ * schema. */
 bool database_begin_writing(struct database *database);
 bool database_commit(struct database *database);
 
@@ -73,7 +75,8 @@ sqlite3_stmt *database_prepare(const struct database *database, const char *sql)
 bool database_insert(const struct database *database, sqlite3_stmt *statement,
                      const struct sql_value *values);
 
-/* Runs one statement, and calls `visit` for each row until that fails. `values` may be NULL. */
+/* Runs one statement, and calls `visit` for each row until that fails. `values` may be NULL.
+ * Writers are kept out meanwhile, so `visit` must not print, simulate or wait for anything. */
 typedef bool row_visitor(sqlite3_stmt *row, void *context);
 bool database_query(const struct database *database, const char *sql,
                     const struct sql_value *values, row_visitor *visit, void *context);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "results/db/database.h"
+#include "results/db/locks.h"
 #include "workloads/workload.h"
 
 bool database_damaged(const struct database *database)
@@ -27,8 +28,10 @@ bool database_failed(const struct database *database)
         return error_at(database->error, database->path, 0,
                         "its tables were altered (%s); choose another file with --db", cause);
     case SQLITE_BUSY:
-        cause = "another program keeps the database locked; close it and try again";
-        break;
+        return error_set(database->error, ERROR_ENVIRONMENT,
+                         "%s: another process has kept the database locked for %d min; close it, "
+                         "or end its transaction (`fuser -v` names it), and try again",
+                         database->path, LOCK_PATIENCE_MIN);
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
         cause = system_error ? strerror(system_error) : cause;

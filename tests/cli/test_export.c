@@ -109,6 +109,26 @@ static void holdings_cross_many_chunks(void **state)
     sample_destroy(sample);
 }
 
+static void jobs_cross_many_pages_and_keep_to_their_run(void **state)
+{
+    enum { JOBS = 5000 };
+    const char *path = sample_stored(sample_of_many("h100-1024", 1500), "pages.db");
+
+    (void)state;
+    sample_stored(sample_of_many("h100-1024", JOBS), "pages.db");
+    sample_stored(sample_of_many("h100-1024", 10), "pages.db");
+    for (int holdings = 0; holdings <= 1; holdings++) {
+        const char *row =
+            railsim("export", holdings ? "holdings" : "jobs", "--db", path, "--run", "2").out;
+        long next_job = 0;
+
+        while (*(row = strchr(row, '\n') + 1))
+            if (!holdings || strtol(row, NULL, 10) != next_job - 1)
+                assert_int_equal(strtol(row, NULL, 10), next_job++);
+        assert_int_equal(next_job, JOBS);
+    }
+}
+
 static void the_latest_run_is_the_default(void **state)
 {
     const char *path = sample_stored(sample_of_every_fate("h100-16"), "two.db");
@@ -159,6 +179,7 @@ int main(void)
         cmocka_unit_test(each_table_is_exact),
         cmocka_unit_test(awkward_node_names_come_back),
         cmocka_unit_test(holdings_cross_many_chunks),
+        cmocka_unit_test(jobs_cross_many_pages_and_keep_to_their_run),
         cmocka_unit_test(the_latest_run_is_the_default),
         cmocka_unit_test(mistakes_are_explained),
         cmocka_unit_test(damage_is_reported),

@@ -2,6 +2,7 @@
 #include "tests/support/harness.h"
 
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -25,6 +26,8 @@ static const char *const STORERS[] = {
     "merge other.db --db ",
     "check suite.yaml --write-baseline ",
 };
+static const char *const READERS[] = {"compare --db ", "export jobs --db ", "explain --db ",
+                                      "report --db ", "merge --db spare.db "};
 static const char *const JOURNALISTS[] = {"run" SMALL " --db spare.db --journal ",
                                           SERVE " --journal "};
 static const char *const REPORTERS[] = {"report --db one.db -o ", "check suite.yaml --junit ",
@@ -104,8 +107,6 @@ static int prepare(void **state)
 static void a_foreign_damaged_or_newer_database_is_refused_untouched(void **state)
 {
     static const char *const NAMES[] = {"jobs.csv", "foreign.db", "newer.db", "cut.db"};
-    static const char *const READERS[] = {"compare --db ", "export jobs --db ", "explain --db ",
-                                          "report --db ", "merge --db spare.db "};
 
     (void)state;
     expect(0, "cp one.db newer.db; cp one.db foreign.db; head -c 40000 one.db > cut.db");
@@ -349,6 +350,125 @@ static void a_closed_pipe_ends_a_verb_quietly_and_costs_no_run(void **state)
     assert_runs_are_whole("piped.db");
 }
 
+/* Words that run a command with this C code in front of libc's. */
+static const char *preloading(const char *code)
+{
+    scratch_file("shim.c", code);
+    expect(0, "cc -shared -fPIC -o shim.so shim.c -ldl");
+    return "LD_PRELOAD=$PWD/shim.so ASAN_OPTIONS=verify_asan_link_order=0:$ASAN_OPTIONS";
+}
+
+static const char *without_pauses(void)
+{
+    return preloading("int usleep(unsigned us) { return 0; }\n"
+                      "int nanosleep(const void *span, void *left) { return 0; }\n");
+}
+
+static const char *without_locks(const char *cause)
+{
+    return preloading(text_printf(
+        "#include <errno.h>\n#include <sys/syscall.h>\n#include <linux/fcntl.h>\n"
+        "long syscall(long, ...);\n"
+        "int fcntl(int file, int order, void *with) {\n"
+        "    if (order == F_SETLK || order == F_SETLKW || order == F_GETLK)\n"
+        "        return errno = %s, -1;\n"
+        "    return syscall(SYS_fcntl, file, order, with);\n}\n"
+        "int fcntl64(int file, int order, void *with) { return fcntl(file, order, with); }\n",
+        cause));
+}
+
+/* As an sqlite3 shell would, until the caller closes it. */
+static sqlite3 *hold(const char *name, const char *sql)
+{
+    sqlite3 *holder;
+
+    assert_int_equal(sqlite3_open(scratch_path(name), &holder), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(holder, sql, NULL, NULL, NULL), SQLITE_OK);
+    return holder;
+}
+
+/* Each table is far more than a pipe holds, and the reader stops after its first lines. */
+static void a_slow_reader_of_an_export_holds_nobody_up(void **state)
+{
+    static const char *const TABLES[] = {"jobs", "holdings", "nodes", "outages", "faults"};
+
+    (void)state;
+    expect(0, "$r run --cluster h100-131072 --set generator.jobs=6000 --set generator.gpus=16"
+              " --failures llama3 --db slow.db");
+    for (size_t i = 0; i < LENGTH_OF(TABLES); i++)
+        expect(0, text_printf("$r export %s --db slow.db --run 1 > whole\n"
+                              "test $(wc -c < whole) -gt 100000\n"
+                              "$r export %s --db slow.db --run 1 | {\n"
+                              "  dd bs=1 count=5000\n"
+                              "  timeout 100 $r run plan.yaml --db slow.db > /dev/null; cat\n"
+                              "} | cmp - whole",
+                              TABLES[i], TABLES[i]));
+}
+
+static void a_writer_that_waits_says_so_and_lets_others_read(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LENGTH_OF(STORERS); i++) {
+        expect(0, "rm -f told; cp one.db held.db");
+
+        sqlite3 *holder = hold("held.db", "BEGIN; SELECT count(*) FROM runs");
+        struct child writer = start(text_printf("$r %sheld.db 2> told", STORERS[i]));
+
+        expect(0, "timeout 100 sh -c 'until grep -qs \"waiting for held.db\" told;"
+                  " do sleep 0.02; done'");
+        expect(0, "timeout 100 $r compare --db held.db");
+        sqlite3_close(holder);
+        assert_int_equal(finish_program(writer).status, 0);
+        assert_true(runs_in("held.db") > 1);
+    }
+}
+
+static void whoever_gives_up_on_a_lock_says_why(void **state)
+{
+    static const char *const LOCKS[] = {"BEGIN; SELECT count(*) FROM runs", "BEGIN IMMEDIATE",
+                                        "BEGIN EXCLUSIVE"};
+    const char *impatient = without_pauses();
+
+    (void)state;
+    expect(0, "cp one.db held.db");
+    for (size_t k = 0; k < LENGTH_OF(LOCKS); k++) {
+        sqlite3 *holder = hold("held.db", LOCKS[k]);
+        bool stops_readers = k + 1 == LENGTH_OF(LOCKS);
+
+        for (size_t i = 0; i < (stops_readers ? LENGTH_OF(READERS) : LENGTH_OF(STORERS)); i++) {
+            const char *verb = stops_readers ? READERS[i] : STORERS[i];
+            const char *err = expect(3, text_printf("%s $r %sheld.db", impatient, verb)).err;
+
+            assert_contains(err, "waiting for held.db");
+            assert_contains(err, "held.db: another process has kept the database locked");
+        }
+        sqlite3_close(holder);
+    }
+    expect(0, "cmp one.db held.db");
+}
+
+static void a_file_system_without_locks_is_named_at_once(void **state)
+{
+    static const char *const CAUSES[] = {"ENOLCK", "ENOSYS", "EOPNOTSUPP"};
+
+    (void)state;
+    expect(0, "mkdir mount");
+    for (size_t k = 0; k < LENGTH_OF(CAUSES); k++) {
+        const char *lockless = without_locks(CAUSES[k]);
+
+        for (size_t i = 0; i < LENGTH_OF(STORERS); i++)
+            assert_contains(
+                expect(3, text_printf("%s $r %smount/new.db", lockless, STORERS[i])).err,
+                "mount/new.db: its file system cannot lock files");
+        for (size_t i = 0; i < LENGTH_OF(READERS); i++)
+            assert_contains(expect(3, text_printf("%s $r %sone.db", lockless, READERS[i])).err,
+                            "on a local disk");
+        /* A simulation would leave its journal. */
+        expect(3, text_printf("%s $r run plan.yaml --db mount/new.db --journal mount/j", lockless));
+        assert_string_equal(expect(0, "ls -A mount").out, "");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -364,6 +484,10 @@ int main(void)
         cmocka_unit_test(a_check_that_is_killed_keeps_the_old_reports),
         cmocka_unit_test(a_report_that_is_killed_keeps_the_old_page_and_figures),
         cmocka_unit_test(a_closed_pipe_ends_a_verb_quietly_and_costs_no_run),
+        cmocka_unit_test(a_slow_reader_of_an_export_holds_nobody_up),
+        cmocka_unit_test(a_writer_that_waits_says_so_and_lets_others_read),
+        cmocka_unit_test(whoever_gives_up_on_a_lock_says_why),
+        cmocka_unit_test(a_file_system_without_locks_is_named_at_once),
     };
 
     return cmocka_run_group_tests(tests, prepare, NULL);

@@ -13,8 +13,10 @@
 #include <unistd.h>
 
 #include "core/array.h"
+#include "results/db/locks.h"
+#include "tools/process.h"
 
-enum { MAX_WARNING_BYTES = 1 << 16 };
+enum { MAX_WARNING_BYTES = 1 << 16, NOTICE_GAP_US = 30000000 };
 
 /* A child writes its warnings and then, if it fails, a NUL and the message. */
 struct worker {
@@ -29,6 +31,7 @@ struct crew {
     struct worker workers[POOL_MAX_WORKERS];
     struct pollfd pipes[POOL_MAX_WORKERS];
     size_t count;
+    int64_t next_notice_us;
 };
 
 size_t pool_usable_cores(void)
@@ -109,6 +112,22 @@ static bool listen_to(struct worker *worker, int pipe_end)
     return true;
 }
 
+/* That a worker waits for a lock cannot be kept until its end. Many may wait for the same one. */
+static void pass_on_notice(struct crew *crew, struct worker *worker)
+{
+    char *notice = worker->said ? strstr(worker->said, LOCK_NOTICE) : NULL;
+    char *end = notice ? strchr(notice, '\n') : NULL;
+
+    if (!end)
+        return;
+    if (process_steady_us() >= crew->next_notice_us) {
+        fprintf(stderr, "%s%.*s\n", isatty(STDERR_FILENO) ? "\r" : "", (int)(end - notice), notice);
+        crew->next_notice_us = process_steady_us() + NOTICE_GAP_US;
+    }
+    memmove(notice, end + 1, (size_t)(worker->said + worker->length - end));
+    worker->length -= (size_t)(end + 1 - notice);
+}
+
 static void describe_failure(const struct worker *worker, int status, struct error *failure)
 {
     size_t warned = worker->said ? strlen(worker->said) : 0;
@@ -148,6 +167,8 @@ static void attend(struct crew *crew)
     for (size_t i = crew->count; i-- > 0;)
         if (crew->pipes[i].revents && !listen_to(&crew->workers[i], crew->pipes[i].fd))
             retire(crew, i);
+        else
+            pass_on_notice(crew, &crew->workers[i]);
 }
 
 bool pool_run(const struct pool *pool, struct error *error)
