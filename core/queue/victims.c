@@ -85,7 +85,5 @@ bool is_preemptible(const struct rs_core *core, const struct job_slot *job)
 
 int64_t victims_recheck_us(const struct rs_core *core)
 {
-    int64_t every_us = seconds_as_us(core->settings[SETTING_RECHECK]);
-
-    return core->running ? (core->now_us / every_us + 1) * every_us : RS_NEVER;
+    return core->running ? core->now_us + seconds_as_us(core->settings[SETTING_RECHECK]) : RS_NEVER;
 }

@@ -36,7 +36,8 @@ void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot
 int64_t safe_until_us(const struct rs_core *core, const struct job_slot *job);
 bool is_preemptible(const struct rs_core *core, const struct job_slot *job);
 
-/* When to look again, with a job left waiting. */
+/* When to look again, with a job left waiting. It counts from this pass: on a grid of the clock,
+ * the schedule would depend on the clock's origin. */
 int64_t victims_recheck_us(const struct rs_core *core);
 
 #endif

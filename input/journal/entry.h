@@ -8,6 +8,11 @@
 #define JOURNAL_VERSION 1
 #define JOURNAL_VERSION_KEY "railsim_journal"
 
+/* Rises when a correction makes a built-in rule answer the same events otherwise.
+ * 1: preempting rules wake a period after their last pass, not on a grid of the clock; and nodes
+ *    that are down or absent are no capacity. */
+#define JOURNAL_REVISION 1
+
 enum entry_type {
     ENTRY_CONFIG = 1,
     ENTRY_EVENT,
@@ -23,7 +28,7 @@ enum entry_type {
 /* A type of line uses the members that its table in tables.c names. */
 struct entry {
     enum entry_type type;
-    uint32_t version;
+    uint32_t version, revision;
     struct rs_config config;
     struct journal_plugin queue_plugin, placement_plugin;
     int64_t at_us, wake_us, unix_us;

@@ -94,6 +94,7 @@ enum rs_status logged_create(struct logged_core *logged, const struct rs_config 
             logged->journal,
             &(struct entry){.type = ENTRY_CONFIG,
                             .version = JOURNAL_VERSION,
+                            .revision = JOURNAL_REVISION,
                             .config = *config,
                             .queue_plugin = source_of(config->queue_policy, logged->queue_plugin),
                             .placement_plugin =

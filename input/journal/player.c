@@ -1,5 +1,7 @@
 #include "input/journal/player.h"
 
+#include <string.h>
+
 #include "input/journal/reader.h"
 
 static bool load(const struct player *player, const struct journal_plugin *plugin,
@@ -45,6 +47,7 @@ struct replay {
     struct replay_totals *totals;
     struct error *error;
     int64_t now_us;
+    bool woke_on_grid; /* the rule that wrote this section did */
 
     /* Decisions are taken right after their pass, so that one which the journal lacks is seen. */
     json_t *made;
@@ -113,18 +116,36 @@ static bool check_outcome(struct replay *replay, enum rs_status status, int64_t 
         replay->now_us = entry.at_us;
     if (status == entry.status && wake_us == entry.wake_us)
         return true;
+    /* The passes are played when they were recorded, so the decisions can still be compared. */
+    if (status == entry.status && replay->woke_on_grid && wake_us != RS_NEVER &&
+        entry.wake_us != RS_NEVER) {
+        replay->totals->wakes_on_grid++;
+        return true;
+    }
     entry.status = status;
     entry.wake_us = wake_us;
     compare(replay, entry_to_json(&replay->reader.entry), entry_to_json(&entry));
     return true;
 }
 
+static bool may_preempt(const struct entry *entry)
+{
+    const char *queue = entry->config.queue ? entry->config.queue : "";
+
+    return entry->queue_plugin.path || strcmp(queue, "srtf") == 0 ||
+           strcmp(queue, "tiresias") == 0 || strcmp(queue, "drf") == 0;
+}
+
 static bool begin_section(struct replay *replay)
 {
+    const struct entry *entry = &replay->reader.entry;
+
+    replay->woke_on_grid = entry->revision == 0 && may_preempt(entry);
+    replay->totals->other_revision = entry->revision != JOURNAL_REVISION;
     replay->totals->sections++;
     replay->totals->cut_sections++;
     replay->now_us = 0;
-    if (player_configure(&replay->player, &replay->reader.entry, replay->error))
+    if (player_configure(&replay->player, entry, replay->error))
         return take_decisions(replay);
     return error_locate(replay->error, source_name(replay->reader.source), replay->reader.line);
 }

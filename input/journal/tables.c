@@ -319,8 +319,8 @@ static const struct json_type JOB_NOTE =
         .key = JOURNAL_VERSION_KEY, .offset = offsetof(OWNER, version), .type = &U32 \
     }
 const struct json_type ENTRY_TABLES[ENTRY_TYPE_END] = {
-    [ENTRY_CONFIG] = OBJECT(TYPE, VERSION, MERGED(config, CONFIG), FIELD(queue_plugin, &PLUGIN),
-                            FIELD(placement_plugin, &PLUGIN)),
+    [ENTRY_CONFIG] = OBJECT(TYPE, VERSION, PLAIN(revision), MERGED(config, CONFIG),
+                            FIELD(queue_plugin, &PLUGIN), FIELD(placement_plugin, &PLUGIN)),
     [ENTRY_EVENT] = OBJECT(TYPE, PLAIN(at_us), MERGED(event, EVENT), STATUS),
     [ENTRY_PASS] = OBJECT(TYPE, PLAIN(at_us), FIELD(wake_us, &WAKE), STATUS),
     [ENTRY_DECISION] = OBJECT(TYPE, PLAIN(at_us), MERGED(decision, DECISION)),

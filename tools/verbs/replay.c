@@ -24,6 +24,9 @@ static void print_totals(const struct replay_totals *totals)
         print_count(totals->decisions, "decision", "s", " that agreed.\n");
         print_side("recorded", totals->recorded);
         print_side("replayed", totals->replayed);
+        if (totals->other_revision)
+            puts("Another revision of the rules wrote this journal, so a correction may be the "
+                 "cause.\nThe release that wrote it can tell.");
         return;
     }
     printf("No decision differs: ");
@@ -31,6 +34,10 @@ static void print_totals(const struct replay_totals *totals)
     print_count(totals->events, "event", "s", " and ");
     print_count(totals->passes, "pass", "es", ", in ");
     print_count(totals->sections, "section", "s", ".\n");
+    if (totals->wakes_on_grid)
+        print_count(totals->wakes_on_grid, "pass", "es",
+                    " asked to wake at another time: the release that wrote this journal looked "
+                    "for victims on a grid of the clock.\n");
     if (totals->cut_sections)
         print_count(totals->cut_sections, "section", "s",
                     " had no end line: the driver was killed, or is still running.\n");
