@@ -5,6 +5,7 @@
 #include "core/base/time.h"
 #include "core/gates.h"
 #include "core/jobs.h"
+#include "core/nodes.h"
 #include "core/placement/scored.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
@@ -71,8 +72,10 @@ static enum rs_status set_up(struct rs_core *core, const struct rs_config *confi
     core->proposal.spans = calloc(config->node_count * spans_a_node, sizeof *core->proposal.spans);
     if (!core->proposal.spans || !search_init(&core->search, &core->machine) ||
         !space_init(&core->live, &core->machine) || !space_init(&core->up, &core->machine) ||
-        !space_init(&core->healthy, &core->machine))
+        !space_init(&core->healthy, &core->machine) ||
+        !space_init(&core->roster.space, &core->machine))
         return RS_NO_MEMORY;
+    roster_survey(core);
     return core->queue_rule->create ? core->queue_rule->create(core, config) : RS_OK;
 }
 
@@ -119,6 +122,7 @@ void rs_destroy(struct rs_core *core)
     space_clear(&core->live);
     space_clear(&core->up);
     space_clear(&core->healthy);
+    space_clear(&core->roster.space);
     machine_clear(&core->machine);
     free(core);
 }
@@ -131,6 +135,8 @@ enum rs_status rs_decide(struct rs_core *core, int64_t now_us, int64_t *wake_us)
     if (core->stats.policy_fault)
         return RS_POLICY_FAULT;
     core->now_us = now_us;
+    if (!roster_settle(core))
+        return RS_NO_MEMORY;
     core->stats.passes++;
     jobs_extend_overruns(core);
     /* A start or a rejection can open another job's gate in the same instant. */

@@ -256,6 +256,7 @@ static enum rs_status (*const HANDLERS[])(struct rs_core *, const struct rs_even
     [RS_HOLD] = hold_or_release,
     [RS_RELEASE] = hold_or_release,
     [RS_FORETELL] = foretell,
+    [RS_NODE_AWAY] = node_change_health,
 };
 
 enum rs_status rs_apply(struct rs_core *core, int64_t now_us, const struct rs_event *event)
@@ -272,7 +273,8 @@ enum rs_status rs_apply(struct rs_core *core, int64_t now_us, const struct rs_ev
         (size_t)event->kind >= LENGTH_OF(HANDLERS) || !HANDLERS[event->kind])
         return RS_INVALID;
     core->now_us = now_us;
-    enum rs_status status = HANDLERS[event->kind](core, event);
+    enum rs_status status =
+        event->request && !roster_settle(core) ? RS_NO_MEMORY : HANDLERS[event->kind](core, event);
     if (status != RS_OK)
         core->now_us = before_us;
     return status;

@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* Rises with every release that adds to these headers. */
-#define RS_INTERFACE_VERSION 1
+#define RS_INTERFACE_VERSION 2
 
 #define RS_NEVER INT64_MAX
 #define RS_TIME_MAX_US (INT64_MAX / 8)
@@ -245,6 +245,11 @@ enum rs_event_kind {
     RS_HOLD,         /* job: one that waits is not eligible until it is released */
     RS_RELEASE,      /* job */
     RS_FORETELL, /* request: one of those to come. Once told of any, "fgd" goes by these alone */
+
+    /* node: as RS_NODE_DOWN, but it has not failed: it has left, is yet to join or is a spare.
+     * Until RS_NODE_UP the rules decide as on a cluster without it, and a job that needs it waits.
+     */
+    RS_NODE_AWAY,
 };
 
 struct rs_event {

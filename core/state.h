@@ -95,11 +95,22 @@ struct pending_decision {
     size_t first_span;
 };
 
+/* The nodes that are part of the cluster, failed or not: those that are neither absent nor away. */
+struct roster {
+    struct space space;  /* as if nothing ran or had failed */
+    struct rs_node most; /* the most GPUs, shares of one and CPUs that any has; nothing else */
+    bool uniform;        /* all have the same resources */
+    uint64_t changes;
+    uint32_t last_changed; /* a node */
+    bool unsettled;        /* only the space is up to date: see roster_settle */
+};
+
 struct rs_core {
     struct machine machine;
     struct space live;    /* now */
     struct space up;      /* as if nothing ran */
-    struct space healthy; /* as if nothing ran or had failed */
+    struct space healthy; /* as if nothing ran, had failed or was away */
+    struct roster roster;
     uint64_t health_changes;
     int64_t now_us;
 

@@ -4,7 +4,9 @@
 #include "input/units.h"
 #include "sim/attempts.h"
 #include "sim/cluster_core.h"
+#include "sim/health.h"
 #include "sim/rules.h"
+#include "sim/tenure.h"
 #include "sim/waiting.h"
 #include "topologies/slurm/site.h"
 
@@ -26,6 +28,11 @@ bool allocator_check(struct world *world, enum rs_status status)
         return error_no_memory(world->error);
     return error_set(world->error, ERROR_INPUT, "the allocator refused the run: %s",
                      rs_status_text(status));
+}
+
+enum rs_event_kind allocator_withdrawal_of(const struct world *world, uint32_t node)
+{
+    return is_away(world, node) || health_is_spare(world, node) ? RS_NODE_AWAY : RS_NODE_DOWN;
 }
 
 /* Slurm's main loop runs on the whole second, so in the one after a job's end. Backfill runs at any

@@ -10,8 +10,14 @@ void allocator_close(struct world *world);
 
 bool allocator_check(struct world *world, enum rs_status status);
 
+/* What the core is told of a node that goes out of service: down, or away if it has not failed. */
+enum rs_event_kind allocator_withdrawal_of(const struct world *world, uint32_t node);
+
 static inline bool allocator_tell(struct world *world, struct rs_event event)
 {
+    if (event.kind == RS_NODE_DOWN)
+        event.kind = allocator_withdrawal_of(world, event.node);
+
     enum rs_status status = logged_apply(&world->logged, world->now_us, event);
 
     return status == RS_OK || allocator_check(world, status);

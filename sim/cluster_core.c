@@ -119,12 +119,15 @@ static struct rs_site describe_policy(const struct site *site, int64_t origin_un
     return policy;
 }
 
-static enum rs_status take_nodes_down(const struct cluster *cluster, struct logged_core *logged)
+/* Nothing repairs a node that the site's files give as down, so it is away. Slurm still counts it
+ * in the size of the cluster, and so does its rule. */
+static enum rs_status take_nodes_down(const struct cluster *cluster, bool as_slurm,
+                                      struct logged_core *logged)
 {
     enum rs_status status = RS_OK;
 
     for (uint32_t i = 0; status == RS_OK && i < cluster->node_count; i++) {
-        const struct rs_event down = {.kind = RS_NODE_DOWN, .node = i};
+        const struct rs_event down = {.kind = as_slurm ? RS_NODE_DOWN : RS_NODE_AWAY, .node = i};
         enum node_state state = cluster->site->nodes[i].state;
 
         if (state == NODE_DOWN || state == NODE_DRAINED)
@@ -164,7 +167,7 @@ enum rs_status cluster_core_create_logged(const struct cluster *cluster, struct 
     if (status != RS_OK)
         return status;
     note_cluster(cluster, origin_unix_us, logged->journal);
-    return take_nodes_down(cluster, logged);
+    return take_nodes_down(cluster, config.site != NULL, logged);
 }
 
 enum rs_status cluster_core_create_at(const struct cluster *cluster, struct rs_config config,

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "core/array.h"
+#include "sim/health.h"
 #include "sim/network/network.h"
+#include "sim/tenure.h"
 
 struct flows {
     uint32_t a_runner; /* each runner has this many consecutive numbers in the network */
@@ -11,6 +13,8 @@ struct flows {
     size_t factor_capacity;
     struct span_record *spans; /* of the flow in hand */
     size_t span_capacity;
+    uint64_t roster_seen;
+    bool away[]; /* by node, as the network was last told */
 };
 
 static uint32_t flow_count_of(const struct workload *workload, const struct job *job)
@@ -30,7 +34,7 @@ bool flows_open(struct world *world)
     if (!world->options->network || world->cluster->flat)
         return true;
     world->network = network_create(world->cluster);
-    world->flows = calloc(1, sizeof *world->flows);
+    world->flows = calloc(1, sizeof *world->flows + world->cluster->node_count * sizeof(bool));
     if (!world->network || !world->flows ||
         (world->options->reference &&
          !network_set_reference(world->network, world->options->reference)))
@@ -50,6 +54,28 @@ void flows_close(struct world *world)
     }
     free(world->flows);
     network_destroy(world->network);
+}
+
+/* A node that becomes a spare after its repair stays. Were the best placement to lose it, a fault
+ * would hide what the jobs lose by having to do without it. */
+static bool follow_roster(struct world *world)
+{
+    struct flows *flows = world->flows;
+    bool is_first_look = flows->roster_seen == 0;
+
+    if (flows->roster_seen == world->roster_changes)
+        return true;
+    flows->roster_seen = world->roster_changes;
+    for (uint32_t node = 0; node < world->cluster->node_count; node++) {
+        bool away = is_away(world, node) ||
+                    ((is_first_look || flows->away[node]) && health_is_spare(world, node));
+
+        if (away != flows->away[node] && cluster_node_in_service(world->cluster, node) &&
+            !network_set_away(world->network, node, away))
+            return false;
+        flows->away[node] = away;
+    }
+    return true;
 }
 
 static bool join(struct world *world, uint32_t flow, const struct span_record *spans,
@@ -125,7 +151,8 @@ bool flows_join(struct world *world, struct team team, const struct rs_decision 
     const struct attempt_record *attempt = attempt_of(world, head);
     uint32_t first = head * flows->a_runner;
 
-    if (!ARRAY_RESERVE(flows->factors, flows->factor_capacity, (size_t)first + flows->a_runner))
+    if (!follow_roster(world) ||
+        !ARRAY_RESERVE(flows->factors, flows->factor_capacity, (size_t)first + flows->a_runner))
         return false;
     for (uint32_t i = 0; i < flows->a_runner; i++)
         flows->factors[first + i] = 1;

@@ -1,4 +1,4 @@
-/* Nodes that join and leave during a run. To the core, one that is away is down. */
+/* Nodes that join and leave during a run. */
 #ifndef SIM_TENURE_H
 #define SIM_TENURE_H
 

@@ -159,7 +159,7 @@ static void requested(struct rs_core *core, struct line *line, bool foretold)
     if (foretold && !fgd->foretold)
         fgd->census.kind_count = fgd->census.total = 0;
     fgd->foretold = foretold;
-    fgd->unused_count += census_add(&fgd->census, &core->machine, line);
+    fgd->unused_count += census_add(&fgd->census, &core->roster.space, line);
     if (foretold || fgd->unused_count >= LEARNING_MOST ||
         fgd->unused_count >= fgd->census.total / LEARNING_PART) {
         fgd->unused_count = 0;
@@ -180,19 +180,6 @@ const struct placement_rule FGD_PLACEMENT = {
     .policy = &(const struct rs_policy){.size = sizeof(struct rs_policy), .score = fgd_score},
 };
 
-/* Its state is the most that any node has. */
-static void *create_best_fit(const struct machine *machine)
-{
-    void *state = scored_create_with(machine, sizeof(struct rs_node));
-    struct rs_node *most = state ? scored_own_state(state, machine) : NULL;
-
-    for (uint32_t i = 0; most && i < machine->node_count; i++) {
-        most->cpus = machine->nodes[i].cpus > most->cpus ? machine->nodes[i].cpus : most->cpus;
-        most->gpus = machine->nodes[i].gpus > most->gpus ? machine->nodes[i].gpus : most->gpus;
-    }
-    return state;
-}
-
 static uint64_t billionths(uint64_t part, uint64_t whole)
 {
     return whole ? part / whole * BILLION + part % whole * BILLION / whole : 0;
@@ -202,7 +189,7 @@ static uint64_t billionths(uint64_t part, uint64_t whole)
 static double best_fit_score(void *core, const struct rs_job_view *job,
                              const struct rs_node_view *node, uint64_t *gpu_mask)
 {
-    const struct rs_node *most = own_state(core);
+    const struct rs_node *most = &((const struct rs_core *)core)->roster.most;
     struct room room;
 
     (void)job;
@@ -210,7 +197,6 @@ static double best_fit_score(void *core, const struct rs_job_view *job,
     find_room(node, node->wanted, &room);
     uint64_t gpus_left = billionths(all_free(&room) - node->wanted.shares, room.whole);
     uint64_t left = billionths(room.cpus, most->cpus) + (most->gpus ? gpus_left / most->gpus : 0);
-    /* Below 0 only on a node that joined later, and is larger than any before. */
     int64_t score = (2 * BILLION - (int64_t)left) / (BILLION / 50);
     return (double)score;
 }
@@ -220,7 +206,7 @@ const struct placement_rule FGD_BEST_FIT_PLACEMENT = {
     .summary = "BestFit of the FGD paper: the least CPU and GPU left, weighed equally",
     .pick = pick_by_score,
     .choose_gpus = scored_choose_gpus,
-    .create = create_best_fit,
+    .create = scored_create,
     .held = scored_held,
     .scores_room_alone = true,
     .policy = &(const struct rs_policy){.size = sizeof(struct rs_policy), .score = best_fit_score},

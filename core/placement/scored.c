@@ -96,8 +96,9 @@ static uint32_t taken_in(const struct search *search, uint32_t leaf)
 
 static uint64_t hash_wanted(const struct rs_core *core, const struct rs_part *wanted)
 {
-    return mix_in(mix_in(mix_in(mix(scored_of(core)->generation), wanted->gpus), wanted->shares),
-                  wanted->cpus);
+    uint64_t hash = mix(scored_of(core)->generation + core->roster.changes);
+
+    return mix_in(mix_in(mix_in(hash, wanted->gpus), wanted->shares), wanted->cpus);
 }
 
 /* Never 0. Which GPU has what does not matter, so the shared ones are summed. */

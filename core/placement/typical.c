@@ -8,26 +8,28 @@
 /* Beyond this all counts are halved, which keeps weighted sums far from overflow. */
 #define TOTAL_MAX (UINT32_C(1) << 24)
 
-static uint64_t gpu_types_among(const struct machine *machine, struct rs_nodes nodes)
+static uint64_t gpu_types_among(const struct space *roster, struct rs_nodes nodes)
 {
     uint64_t types = 0;
 
     for (const struct rs_range *at = nodes.ranges; at < nodes.ranges + nodes.range_count; at++)
         for (uint32_t node = at->first_node; node < at->first_node + at->node_count; node++)
-            types |= machine->nodes[node].gpus ? gpu_type_bit(machine->nodes[node].gpu_type) : 0;
+            types |= roster->machine->nodes[node].gpus && !roster->nodes[node].down
+                         ? gpu_type_bit(roster->machine->nodes[node].gpu_type)
+                         : 0;
     return types;
 }
 
-static uint64_t gpu_types_for(const struct machine *machine, const struct rs_request *request)
+static uint64_t gpu_types_for(const struct space *roster, const struct rs_request *request)
 {
-    const struct rs_range all = {0, machine->node_count};
+    const struct rs_range all = {0, roster->machine->node_count};
 
     if (request->gpu_type)
         return gpu_type_bit(request->gpu_type);
     if (!request->only_on.range_count)
         return UINT64_MAX;
-    uint64_t types = gpu_types_among(machine, request->only_on);
-    return types == gpu_types_among(machine, (struct rs_nodes){&all, 1}) ? UINT64_MAX : types;
+    uint64_t types = gpu_types_among(roster, request->only_on);
+    return types == gpu_types_among(roster, (struct rs_nodes){&all, 1}) ? UINT64_MAX : types;
 }
 
 static int larger_first(uint64_t a, uint64_t b)
@@ -93,14 +95,14 @@ static void count_kind(struct census *census, struct kind seen)
     census->kinds[census->kind_count++] = seen;
 }
 
-uint32_t census_add(struct census *census, const struct machine *machine, struct line *line)
+uint32_t census_add(struct census *census, const struct space *roster, struct line *line)
 {
     const struct layout *layout = line->shape.layouts;
 
-    if (!line->shape.layout_count)
+    if (!line->shape.layout_count || line->shape.needs_nodes_away)
         return 0;
     if (!line->gpu_types)
-        line->gpu_types = gpu_types_for(machine, line->request.components);
+        line->gpu_types = gpu_types_for(roster, line->request.components);
     for (const struct part *part = layout->parts; part < layout->parts + layout->part_count; part++)
         count_kind(census,
                    (struct kind){.gpu_types = part->component ? UINT64_MAX : line->gpu_types,

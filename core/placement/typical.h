@@ -2,7 +2,7 @@
 #ifndef CORE_PLACEMENT_TYPICAL_H
 #define CORE_PLACEMENT_TYPICAL_H
 
-#include "core/space/machine.h"
+#include "core/space/space.h"
 
 enum { KINDS_COUNTED = 4096, KINDS_TYPICAL = 256 };
 
@@ -26,8 +26,9 @@ struct typical {
     uint32_t kind_count, total; /* the total is below 2^26 */
 };
 
-/* Counts each node of one job of the line, and returns how many those are. */
-uint32_t census_add(struct census *census, const struct machine *machine, struct line *line);
+/* Counts each node of one job of the line, and returns how many those are. A job that the roster
+ * cannot hold counts for nothing. */
+uint32_t census_add(struct census *census, const struct space *roster, struct line *line);
 void census_typical(struct census *census, struct typical *typical);
 
 static inline uint64_t gpu_type_bit(uint32_t gpu_type)

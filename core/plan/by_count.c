@@ -5,15 +5,19 @@
 #include "core/jobs.h"
 #include "core/plan/plan.h"
 
-bool plan_can_count_job(const struct machine *machine, const struct shape *shape)
+bool plan_can_count_job(const struct rs_core *core, const struct shape *shape)
 {
     const struct layout *layout = shape->layouts;
 
-    if (shape->layout_count != 1 || shape->node_sets || layout->segment_nodes ||
+    if (shape->layout_count != 1 || layout->required || layout->segment_nodes ||
         layout->most_leaves || layout->components)
         return false;
-    const struct demand *least = &layout->parts[layout->part_count - 1].demand;
-    return least->exclusive || (least->gpus && least->gpus == machine->most.gpus);
+    const struct part *least = &layout->parts[layout->part_count - 1];
+    if (least->eligible && machine_count_in(&core->machine, least->eligible, ROOT_DOMAIN) <
+                               core->roster.space.empty_count)
+        return false;
+    return least->demand.exclusive ||
+           (least->demand.gpus && least->demand.gpus == core->roster.most.gpus);
 }
 
 static int32_t nodes_of(const struct plan *plan, const struct reservation *reservation)

@@ -77,7 +77,7 @@ struct plan_kind {
 /* While nodes are interchangeable, reserving particular ones would only cut gaps short. */
 extern const struct plan_kind PLAN_BY_COUNT, PLAN_BY_NODE;
 
-bool plan_can_count_job(const struct machine *machine, const struct shape *shape);
+bool plan_can_count_job(const struct rs_core *core, const struct shape *shape);
 
 /* On failure, the plan still has to be cleared. It has no kind yet. */
 bool plan_init(struct plan *plan, struct rs_core *core);

@@ -22,6 +22,7 @@ struct conservative {
 
     int64_t next_start_us;
     size_t lines_seen;
+    uint64_t roster_seen;
     bool needs_nodes; /* counting is not enough, and never will be again */
     bool outdated, gained_room;
     bool starting;           /* the job being held is one that this rule starts */
@@ -37,7 +38,6 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
         return RS_NO_MEMORY;
     rule->depth = config->plan_depth;
     rule->window_us = config->plan_window_us ? config->plan_window_us : FAR_FUTURE_US;
-    rule->needs_nodes = !core->machine.uniform;
     rule->outdated = true;
     return plan_init(&rule->plan, core) ? RS_OK : RS_NO_MEMORY;
 }
@@ -72,7 +72,7 @@ static void held(struct rs_core *core, const struct job_slot *job)
     for (uint32_t i = 0; i < job->span_count; i++)
         rule->needs_nodes |= !job->spans[i].exclusive &&
                              (!job->spans[i].gpu_mask || job->spans[i].shares ||
-                              job->spans[i].gpu_mask != bits_below(core->machine.most.gpus));
+                              job->spans[i].gpu_mask != bits_below(core->roster.most.gpus));
 }
 
 static void released(struct rs_core *core, const struct job_slot *job)
@@ -152,9 +152,14 @@ static void update_plan(struct rs_core *core, struct conservative *rule)
 {
     struct plan *plan = &rule->plan;
 
+    if (rule->roster_seen != core->roster.changes)
+        rule->lines_seen = 0;
+    rule->roster_seen = core->roster.changes;
+    rule->needs_nodes |= !core->roster.uniform;
     for (; rule->lines_seen < core->line_count; rule->lines_seen++) {
         const struct shape *shape = &core->lines[rule->lines_seen]->shape;
-        rule->needs_nodes |= !shape->never && !plan_can_count_job(&core->machine, shape);
+        rule->needs_nodes |=
+            !shape->never && !shape->needs_nodes_away && !plan_can_count_job(core, shape);
     }
     if (rule->outdated || plan->broken || (rule->count && rule->next_start_us < core->now_us))
         remake_plan(core, rule);

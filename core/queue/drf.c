@@ -62,7 +62,7 @@ static struct account *account_of(struct drf *drf, const struct job_slot *job)
 /* GPUs are counted in these, so that a part of one counts as that part. */
 static double shares_a_gpu(const struct rs_core *core)
 {
-    return core->machine.most.shares_a_gpu ? core->machine.most.shares_a_gpu : 1;
+    return core->roster.most.shares_a_gpu ? core->roster.most.shares_a_gpu : 1;
 }
 
 static struct account changed_by(struct account account, const struct rs_core *core,
@@ -99,11 +99,12 @@ static void released(struct rs_core *core, const struct job_slot *job)
     count_job(core, job, -1);
 }
 
+/* Quotas are shares of what jobs can have: the nodes that are up, less their drained GPUs. */
 static bool count_everything(struct rs_core *core, struct drf *drf)
 {
     memset(drf->total, 0, sizeof drf->total);
-    for (uint32_t node = 0; node < core->machine.node_count; node++) {
-        drf->total[GPUS] += core->machine.nodes[node].gpus * shares_a_gpu(core);
+    drf->total[GPUS] = (double)core->up.free_gpus * shares_a_gpu(core);
+    bitmap_for_each(node, core->up.empty, 0, core->machine.node_count) {
         drf->total[CPUS] += core->machine.nodes[node].cpus;
         drf->total[MEMORY] += (double)core->machine.nodes[node].memory_mib;
     }

@@ -17,6 +17,22 @@ static uint32_t account_for(const struct rs_core *core, const struct request *re
     return core->queue_rule->lines_by_account ? request->components->account : 0;
 }
 
+/* A job takes the shape that it would on the roster alone. Only one that cannot run there is shaped
+ * for the nodes that are away, and so waits for them. */
+static bool draft(struct rs_core *core, struct shape *shape, const struct request *request)
+{
+    if (!shape_init(shape, request, &core->roster.space, &core->search))
+        return false;
+    if (!shape->never || core->roster.space.empty_count == core->healthy.empty_count)
+        return true;
+    shape_clear(shape);
+
+    bool ok = shape_init(shape, request, &core->healthy, &core->search);
+
+    shape->needs_nodes_away = true;
+    return ok;
+}
+
 static struct line *add_line(struct rs_core *core, const struct request *request, uint64_t hash)
 {
     size_t count = core->line_count + 1;
@@ -28,8 +44,7 @@ static struct line *add_line(struct rs_core *core, const struct request *request
     struct line *line = calloc(1, sizeof *line);
     if (!line)
         return NULL;
-    if (!request_copy(&line->request, request) ||
-        !shape_init(&line->shape, request, &core->healthy, &core->search) ||
+    if (!request_copy(&line->request, request) || !draft(core, &line->shape, request) ||
         !map_add(&core->line_by_hash, hash, (uint32_t)count)) {
         destroy_line(line);
         return NULL;
@@ -54,17 +69,22 @@ struct line *queue_line_for(struct rs_core *core, const struct request *request)
     }
 }
 
-bool queue_reshape(struct rs_core *core)
+bool queue_reshape(struct rs_core *core, bool same_hardware)
 {
     struct shape *shapes = calloc(core->line_count + 1, sizeof *shapes);
     bool ok = shapes != NULL;
 
     for (size_t i = 0; ok && i < core->line_count; i++)
-        ok = shape_init(&shapes[i], &core->lines[i]->request, &core->healthy, &core->search);
+        ok = draft(core, &shapes[i], &core->lines[i]->request);
     for (size_t i = 0; shapes && i < core->line_count; i++) {
-        shape_clear(ok ? &core->lines[i]->shape : &shapes[i]);
-        if (ok)
+        /* With more nodes a job may take fewer of them, and so a block too small to hold it. */
+        bool replaces = ok && !(same_hardware && shapes[i].never && !core->lines[i]->shape.never);
+
+        shape_clear(replaces ? &core->lines[i]->shape : &shapes[i]);
+        if (replaces) {
             core->lines[i]->shape = shapes[i];
+            core->lines[i]->gpu_types = 0;
+        }
     }
     free(shapes);
     return ok;

@@ -6,8 +6,9 @@
 
 /* Finds or makes the line, which lasts as long as the core. NULL when out of memory. */
 struct line *queue_line_for(struct rs_core *core, const struct request *request);
-/* Works every shape out anew, for a machine that has changed. Nothing changes on failure. */
-bool queue_reshape(struct rs_core *core);
+/* Works every shape out anew, for a machine or roster that has changed. On the same hardware, a job
+ * that could run still can. Nothing changes on failure. */
+bool queue_reshape(struct rs_core *core, bool same_hardware);
 void queue_clear(struct rs_core *core);
 
 /* A job becomes eligible, or is taken away while it waits. The queue rule hears of it. */

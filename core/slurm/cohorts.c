@@ -124,6 +124,16 @@ enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot)
     return ticket->usual && ticket->patient ? RS_OK : RS_NO_MEMORY;
 }
 
+void cohorts_follow_roster(struct slurm *slurm)
+{
+    if (slurm->roster_seen == slurm->core->roster.changes)
+        return;
+    slurm->roster_seen = slurm->core->roster.changes;
+    lineup_forget(slurm);
+    for (size_t i = 0; i < slurm->cohort_count; i++)
+        priority_set_up(slurm, slurm->cohorts[i]);
+}
+
 void cohorts_clear(struct slurm *slurm)
 {
     for (size_t i = 0; i < slurm->cohort_count; i++)

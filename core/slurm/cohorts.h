@@ -6,6 +6,8 @@
 
 /* Finds or makes the job's cohorts, and all the room that the rule will need for it. */
 enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot);
+/* A job's size counts in its priority as a share of the cluster, which may have changed. */
+void cohorts_follow_roster(struct slurm *slurm);
 void cohorts_clear(struct slurm *slurm);
 
 void cohort_add(struct slurm *slurm, uint32_t slot);

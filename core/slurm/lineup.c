@@ -23,6 +23,12 @@ static void drop_last(struct slurm *slurm)
     last->cohort->last_lined_up = tree_previous(slurm->core->entries, last->slot);
 }
 
+void lineup_forget(struct slurm *slurm)
+{
+    while (slurm->lineup.count)
+        drop_last(slurm);
+}
+
 /* Whether the job is not behind the last of its cohort in the lineup. */
 static bool is_within(const struct slurm *slurm, uint32_t slot)
 {

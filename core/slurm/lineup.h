@@ -13,6 +13,9 @@ bool lineup_reserve(struct slurm *slurm);
 void lineup_note_added(struct slurm *slurm, uint32_t slot);
 void lineup_note_leaving(struct slurm *slurm, uint32_t slot);
 
+/* For when priorities have changed other than with time. */
+void lineup_forget(struct slurm *slurm);
+
 /* These four are as in walk.h. After the last job, the slot is NO_JOB. */
 void lineup_begin(struct slurm *slurm);
 struct waiter lineup_peek(struct slurm *slurm);

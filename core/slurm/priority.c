@@ -11,13 +11,14 @@ static double fraction(double part, double whole)
     return part < whole ? part / whole : 1;
 }
 
+/* Slurm counts the nodes that it has records of, even if they are down. */
 static void sum_partition(const struct slurm *slurm, uint32_t partition, double *totals)
 {
     const struct machine *machine = &slurm->core->machine;
 
     bitmap_for_each(at, site_partition_nodes(&slurm->site, partition), 0, machine->node_count) {
         const struct rs_node *node = &machine->nodes[at];
-        if (node->absent)
+        if (slurm->core->roster.space.nodes[at].down)
             continue;
         totals[RS_NODES]++;
         totals[RS_CPUS] += node->cpus;

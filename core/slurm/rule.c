@@ -108,6 +108,7 @@ static void finished(struct rs_core *core, uint32_t slot)
 static void health_changed(struct rs_core *core, uint32_t node)
 {
     (void)node;
+    cohorts_follow_roster(core->queue_state);
     timetable_note_event(core->queue_state);
 }
 

@@ -97,6 +97,7 @@ struct slurm {
 
     struct cohort **cohorts, **active;
     size_t cohort_count, active_count, cohort_capacity, active_capacity;
+    uint64_t roster_seen; /* the cohorts' priorities are as of so many changes */
     struct map cohort_by_hash;
 
     struct tally *tallies; /* from 1 */

@@ -25,7 +25,7 @@ static bool suits(const struct draft *draft, const struct rs_node *node)
     uint64_t shares =
         (uint64_t)node->shares_a_gpu * (draft->healthy->machine->shares_span_gpus ? node->gpus : 1);
 
-    return !node->absent && (!request->gpu_type || node->gpu_type == request->gpu_type) &&
+    return (!request->gpu_type || node->gpu_type == request->gpu_type) &&
            (!request->part_count || request->parts->shares <= shares);
 }
 
@@ -44,7 +44,7 @@ static bool survey_nodes(struct draft *draft)
 
     if (machine->uniform && !request->only_on.range_count && !request->required.range_count) {
         if (suits(draft, &machine->nodes[0]))
-            draft->nodes_of_size[machine->most.gpus] = machine->node_count;
+            draft->nodes_of_size[machine->most.gpus] = draft->healthy->empty_count;
         return true;
     }
     uint64_t *sets = calloc((machine->most.gpus + 2) * machine->words, sizeof *sets);
@@ -58,7 +58,7 @@ static bool survey_nodes(struct draft *draft)
     machine_add_nodes(any, request->only_on);
     bitmap_add_range(any, 0, request->only_on.range_count ? 0 : machine->node_count);
     bitmap_for_each(node, any, 0, machine->node_count) {
-        if (suits(draft, &machine->nodes[node])) {
+        if (!draft->healthy->nodes[node].down && suits(draft, &machine->nodes[node])) {
             draft->nodes_of_size[machine->nodes[node].gpus]++;
             bitmap_add(sets + machine->nodes[node].gpus * machine->words, node);
         } else {
@@ -243,7 +243,7 @@ static uint64_t next_node_count(const struct draft *draft, uint64_t above)
             node->memory_mib ? divide_up(request->memory_mib, node->memory_mib) : 1;
         uint64_t count = for_cpus > for_memory ? for_cpus : for_memory;
         count += !count;
-        if (count > above && count < next)
+        if (count > above && count < next && (machine->uniform || !draft->healthy->nodes[i].down))
             next = count;
     }
     return next;

@@ -5,7 +5,7 @@
 #include "core/base/bitmap.h"
 #include "core/base/sized.h"
 
-static bool nodes_alike(const struct rs_node *a, const struct rs_node *b)
+bool nodes_alike(const struct rs_node *a, const struct rs_node *b)
 {
     return a->gpus == b->gpus && a->gpu_type == b->gpu_type && a->cpus == b->cpus &&
            a->memory_mib == b->memory_mib && a->shares_a_gpu == b->shares_a_gpu && !a->absent;

@@ -44,6 +44,9 @@ struct machine {
 enum rs_status machine_init(struct machine *machine, const struct rs_config *config);
 void machine_clear(struct machine *machine);
 
+/* Whether they offer a job the same. An absent node is like none. */
+bool nodes_alike(const struct rs_node *a, const struct rs_node *b);
+
 /* Changes nothing if it fails. */
 enum rs_status machine_define_node(struct machine *machine, uint32_t node,
                                    const struct rs_node *theirs);

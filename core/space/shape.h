@@ -61,6 +61,7 @@ struct shape {
     uint32_t exclusive_nodes; /* the fewest empty nodes that any layout needs */
     uint32_t full_nodes;      /* and the fewest on which it takes as many GPUs as any node has */
     bool any_empty_nodes;     /* it asks for exclusive_nodes anywhere, and for nothing else */
+    bool needs_nodes_away;    /* it fits only with nodes that are not on the roster */
     uint64_t *node_sets;      /* what the layouts point into */
     struct shape *components; /* as many as the layout has */
     size_t component_count;
@@ -68,7 +69,8 @@ struct shape {
 
 struct search;
 
-/* `healthy` is the whole cluster, idle. False when out of memory; clear the shape either way. */
+/* `healthy` is the cluster to shape it for, idle. False when out of memory; clear the shape either
+ * way. */
 bool shape_init(struct shape *shape, const struct request *request, const struct space *healthy,
                 struct search *search);
 void shape_clear(struct shape *shape);

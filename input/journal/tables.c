@@ -97,7 +97,8 @@ static const char *event_word(uint32_t value)
                                         [RS_NODE_DEFINE] = "node_define",
                                         [RS_HOLD] = "hold",
                                         [RS_RELEASE] = "release",
-                                        [RS_FORETELL] = "foretell"};
+                                        [RS_FORETELL] = "foretell",
+                                        [RS_NODE_AWAY] = "node_away"};
 
     return WORD_AT(WORDS, value);
 }

@@ -89,6 +89,12 @@ bool baseline_find(struct baselines *baselines, const struct span_record *spans,
     return true;
 }
 
+bool baselines_set_away(struct baselines *baselines, uint32_t node, bool away)
+{
+    map_clear(&baselines->number_by_kind);
+    return !baselines->idle || idle_set_away(baselines->idle, node, away);
+}
+
 void baselines_clear(struct baselines *baselines)
 {
     map_clear(&baselines->number_by_kind);

@@ -20,6 +20,8 @@ struct baselines {
 /* The time is infinite if no request gives such a job. False when out of memory. */
 bool baseline_find(struct baselines *baselines, const struct span_record *spans,
                    uint32_t span_count, enum collective collective, double *time_us);
+/* As idle_set_away. It does nothing to baselines that are still zeroed. */
+bool baselines_set_away(struct baselines *baselines, uint32_t node, bool away);
 void baselines_clear(struct baselines *baselines);
 
 #endif

@@ -41,6 +41,14 @@ void idle_destroy(struct idle *idle)
     free(idle);
 }
 
+bool idle_set_away(struct idle *idle, uint32_t node, bool away)
+{
+    const struct rs_event event = {
+        .size = sizeof event, .kind = away ? RS_NODE_AWAY : RS_NODE_UP, .node = node};
+
+    return rs_apply(idle->core, 0, &event) == RS_OK;
+}
+
 const double *idle_usable_MBps(const struct idle *idle)
 {
     return idle->usable_MBps;

@@ -11,6 +11,9 @@ struct idle;
 struct idle *idle_create(const struct cluster *cluster);
 void idle_destroy(struct idle *idle);
 
+/* No job is placed on a node while it is away. False when out of memory. */
+bool idle_set_away(struct idle *idle, uint32_t node, bool away);
+
 /* As uplinks_usable_MBps gives them. */
 const double *idle_usable_MBps(const struct idle *idle);
 

@@ -99,6 +99,12 @@ bool network_set_reference(struct network *network, const struct cluster *refere
     return network->reference.idle != NULL;
 }
 
+bool network_set_away(struct network *network, uint32_t node, bool away)
+{
+    return baselines_set_away(&network->baselines, node, away) &&
+           baselines_set_away(&network->reference, node, away);
+}
+
 void network_destroy(struct network *network)
 {
     if (!network)

@@ -16,6 +16,10 @@ void network_destroy(struct network *network);
  * the network. A factor may so be below 1. False when out of memory. */
 bool network_set_reference(struct network *network, const struct cluster *reference);
 
+/* The best placement, against which later runners are measured, uses no node that is away. The
+ * uplinks stay as they were built. The node is in service. False when out of memory. */
+bool network_set_away(struct network *network, uint32_t node, bool away);
+
 /* A runner has a small number that the caller reuses. Joining is false when out of memory. Jobs of
  * one GPU, or with a share of 0, need not join. */
 bool network_join(struct network *network, uint32_t number, const struct span_record *spans,

@@ -203,7 +203,7 @@ static void set_health(struct trial *trial, uint32_t node, bool down, uint64_t d
 {
     struct books *books = &trial->books;
     struct rs_event events[] = {
-        {.kind = down ? RS_NODE_DOWN : RS_NODE_UP, .node = node},
+        {.kind = down ? (node % 2 ? RS_NODE_AWAY : RS_NODE_DOWN) : RS_NODE_UP, .node = node},
         {.kind = RS_GPUS_RESUME, .node = node, .gpu_mask = books->drained[node]},
         {.kind = RS_GPUS_DRAIN, .node = node, .gpu_mask = drained}};
 
