@@ -27,8 +27,9 @@ int replacement_open(struct replacement *replacement, const char *path)
     bool exists = stat(path, &old) == 0;
 
     replacement->draft[0] = '\0';
-    if (exists && !S_ISREG(old.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC);
+    /* /dev/stdout can lead to a file that has no name, and so no place to put another in. */
+    if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0))
+        return open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(old.st_mode) ? O_APPEND : 0));
     if (exists && access(path, W_OK) != 0)
         return -1;
     if (!realpath(path, replacement->target))

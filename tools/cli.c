@@ -112,6 +112,7 @@ bool cli_parse(const struct verb *verb, const char *const *words, size_t word_co
                struct arguments *arguments, struct error *error)
 {
     struct parser parser = {verb, words, word_count, 0, arguments, error};
+    struct error later_mistake;
     bool options_ended = false;
 
     *arguments = (struct arguments){
@@ -128,9 +129,10 @@ bool cli_parse(const struct verb *verb, const char *const *words, size_t word_co
         else if (strcmp(word, "--") == 0)
             options_ended = true;
         else if (!take_option(&parser, strcmp(word, "-h") == 0 ? "--help" : word))
-            return false;
+            parser.error = &later_mistake; /* the first is reported, and the rest is still read */
     }
-    return cli_flag(arguments, "help") || check_operands(verb, arguments, error);
+    return parser.error == error &&
+           (cli_flag(arguments, "help") || check_operands(verb, arguments, error));
 }
 
 void cli_clear(struct arguments *arguments)

@@ -41,6 +41,9 @@ struct verb {
      */
     const struct cli_option *(*shared_option)(size_t index);
     void (*print_shared_help)(void);
+
+    /* Optional: called in place of `run` after bad usage, with the words that did make sense. */
+    void (*refused)(const struct arguments *arguments, const struct error *error);
 };
 
 /* `words` are those after the verb, and must outlive the result. The operands are not counted when

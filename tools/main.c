@@ -13,6 +13,7 @@
 #include "tools/cli.h"
 #include "tools/heap.h"
 #include "tools/help.h"
+#include "tools/supervision.h"
 #include "tools/version.h"
 
 extern const struct verb verb_run, verb_sweep, verb_size, verb_explain, verb_merge, verb_trace,
@@ -70,7 +71,9 @@ static bool run_verb(const struct verb *verb, const char *const *words, size_t w
     struct arguments arguments;
     bool ok = cli_parse(verb, words, word_count, &arguments, error);
 
-    if (ok && cli_flag(&arguments, "help"))
+    if (!ok && verb->refused)
+        verb->refused(&arguments, error);
+    else if (ok && cli_flag(&arguments, "help"))
         help_verb(verb);
     else if (ok)
         ok = verb->run(&arguments, error);
@@ -104,14 +107,25 @@ static bool finish_output(struct error *error)
                      errno ? strerror(errno) : "the output is incomplete");
 }
 
+/* Returns the exit status. */
+static int fail(const struct error *error)
+{
+    (void)fprintf(stderr, "railsim: %s\n", error->message);
+    supervision_note_end(error);
+    return error->kind == ERROR_NONE ? ERROR_ENVIRONMENT : (int)error->kind;
+}
+
 /* Values are checked where they are read, and this is the net below. GSL's own handler aborts, and
  * with none GSL goes on with a wrong number. */
 static void refuse_numerical_error(const char *reason, const char *file, int line, int code)
 {
+    struct error error;
+
     (void)file;
     (void)line;
-    (void)fprintf(stderr, "railsim: a value is beyond what the models can compute: %s\n", reason);
-    _Exit(code == GSL_ENOMEM ? ERROR_ENVIRONMENT : ERROR_INPUT);
+    error_set(&error, code == GSL_ENOMEM ? ERROR_ENVIRONMENT : ERROR_INPUT,
+              "a value is beyond what the models can compute: %s", reason);
+    _Exit(fail(&error));
 }
 
 /* Or the first file opened would take a closed stream's number, and messages would go into it. Each
@@ -129,12 +143,13 @@ int main(int argc, char **argv)
 
     heap_use_huge_pages();
     occupy_closed_streams();
+    supervision_allow();
     gsl_set_error_handler(refuse_numerical_error);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write like any other */
 
     bool ok = dispatch((const char *const *)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &error);
-    if (finish_output(&error) && ok)
-        return EXIT_SUCCESS;
-    (void)fprintf(stderr, "railsim: %s\n", error.message);
-    return error.kind == ERROR_NONE ? ERROR_ENVIRONMENT : (int)error.kind;
+    if (!finish_output(&error) || !ok)
+        return fail(&error);
+    supervision_note_end(NULL);
+    return EXIT_SUCCESS;
 }

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT: for F_SETSIG */
 #include "tools/process.h"
 
 #include <errno.h>
@@ -131,6 +132,20 @@ void process_lead_group(void)
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
+}
+
+/* A pipe that loses its last writer signals its reader's owner, which may be a group, with a signal
+ * of our choice. The reading end stays open across exec. */
+bool process_lead_tied_group(int lifeline[2])
+{
+    process_lead_group();
+
+    bool tied =
+        fcntl(lifeline[0], F_SETFD, 0) == 0 && fcntl(lifeline[0], F_SETOWN, -getpid()) == 0 &&
+        fcntl(lifeline[0], F_SETSIG, SIGKILL) == 0 && fcntl(lifeline[0], F_SETFL, O_ASYNC) == 0;
+
+    process_close_end(&lifeline[1]);
+    return tied;
 }
 
 static _Noreturn void become_program(const struct child *child)

@@ -52,4 +52,8 @@ int64_t process_steady_us(void);
 void process_close_end(int *end); /* unless it is -1, which it becomes */
 void process_lead_group(void);    /* in a child, which then also dies with us */
 
+/* The same, and the kernel kills the child's whole group once we close the writing end of this
+ * pipe, or die in any way. Both ends come with FD_CLOEXEC. */
+bool process_lead_tied_group(int lifeline[2]);
+
 #endif

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "tests/support/harness.h"
+#include "tests/support/query.h"
 
 /* Under EASY the last job fills the gap at once, and under FCFS it waits its turn. */
 #define JOBS "job_id,submit,duration,gpus\nlong,0,9000,8\nwide,1,100,16\nshort,2,100,4\n"
@@ -172,6 +173,66 @@ static void an_error_leaves_no_earlier_report_standing(void **state)
     assert_string_equal(run_command("find", scratch_path(""), "-name", "*.part").out, "");
 }
 
+static void bad_usage_leaves_no_earlier_report_standing(void **state)
+{
+    static const char *const MISTAKES[][2] = {
+        {"--bogus", "--bogus"},
+        {"--timeout=0", "not a time above 0"},
+        {"--baseline", "needs a value"},
+        {"another.yaml", "has no use for"},
+        {"--only=none", "no check is called"},
+    };
+    const char *xml = scratch_path("usage.xml"), *suite = suite_of("gap", "easy", "jobs == 3");
+
+    (void)state;
+    for (size_t i = 0; i < sizeof MISTAKES / sizeof *MISTAKES; i++) {
+        assert_int_equal(railsim("check", suite, "--junit", xml).status, 0);
+        assert_refused(railsim("check", suite, MISTAKES[i][0], "--junit", xml), MISTAKES[i][1]);
+        assert_contains(text_of_file(xml), "errors=\"1\"");
+        assert_contains(text_of_file(xml), MISTAKES[i][1]);
+    }
+    scratch_file("usage.xml", "<testsuite tests='1' failures='0'/>\n");
+    assert_refused(railsim("check", "--junit", xml), "needs SUITE.yaml");
+    assert_contains(text_of_file(xml), "errors=\"1\"");
+}
+
+static void nothing_is_left_out_quietly(void **state)
+{
+    const char *other = baseline_of(suite_of("other", "easy", "jobs > 0"), "quiet.db");
+    const char *two = scratch_file("two.yaml", "defaults: {trace: jobs.csv, cluster: h100-16}\n"
+                                               "checks:\n- {name: bad, assert: [jobs == 0]}\n"
+                                               "- {name: good, assert: [jobs == 3]}\n");
+
+    (void)state;
+    assert_contains(railsim("check", two, "--only", "bad", "--only", "good").out,
+                    "1 passed, 1 failed");
+    assert_refused(railsim("check", two, "--only", "bda", "--only", "good"), "\"bda\"");
+    assert_contains(railsim("check", two, "--baseline", other).err, "lacks runs of \"good\"");
+    assert_refused(railsim("check", scratch_file("none.yaml", "checks: []\n")), "missing or empty");
+
+    assert_contains(railsim("check", suite_of("other", "easy", "wait_max_s <= baseline + 1e308%"),
+                            "--baseline", other)
+                        .out,
+                    "the bound is not a finite number");
+    database_text(other, "UPDATE metrics SET value = 9e999 WHERE name = 'wait_max_s'");
+    assert_refused(
+        railsim("check", suite_of("other", "easy", "wait_max_s <= baseline"), "--baseline", other),
+        "damaged");
+}
+
+static void a_change_that_is_undone_is_the_baseline_again(void **state)
+{
+    static const char *const QUEUES[] = {"easy", "fcfs", "easy"};
+
+    (void)state;
+    for (size_t i = 0; i < sizeof QUEUES / sizeof *QUEUES; i++) {
+        const char *suite = suite_of("gap", QUEUES[i], "digest == baseline");
+
+        assert_int_equal(
+            railsim("check", suite, "--baseline", baseline_of(suite, "undone.db")).status, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +242,9 @@ int main(void)
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(mistakes_are_refused_before_any_work),
         cmocka_unit_test(an_error_leaves_no_earlier_report_standing),
+        cmocka_unit_test(bad_usage_leaves_no_earlier_report_standing),
+        cmocka_unit_test(nothing_is_left_out_quietly),
+        cmocka_unit_test(a_change_that_is_undone_is_the_baseline_again),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

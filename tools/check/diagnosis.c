@@ -38,18 +38,18 @@ static bool write_changed_settings(FILE *out, const struct trial *trial, size_t 
 
 static void write_divergence(FILE *out, const struct trial *trial)
 {
-    if (trial->changed_seeds == 0) {
+    if (trial->tally->changed_seeds == 0) {
         fputs("Every decision is the baseline's.\n", out);
-    } else if (!trial->divergence.found) {
+    } else if (!trial->tally->divergence.found) {
         fprintf(out,
                 "With seed %" PRIu64 " every start is the baseline's; a rejection, a stop or a "
                 "release differs.\n",
-                trial->shown_seed);
+                trial->tally->shown_seed);
     } else {
         fprintf(out, "The first decision that differs, with seed %" PRIu64 ":\n",
-                trial->shown_seed);
-        write_line(out, "  baseline: ", trial->divergence.stored);
-        write_line(out, "  now:      ", trial->divergence.now);
+                trial->tally->shown_seed);
+        write_line(out, "  baseline: ", trial->tally->divergence.stored);
+        write_line(out, "  now:      ", trial->tally->divergence.now);
     }
 }
 
@@ -66,7 +66,7 @@ static void write_commands(FILE *out, const struct trial *trial)
         write_shell_word(out, trial->baseline_path ? trial->baseline_path : trial->store_path);
     }
     fputs("\n  railsim run", out);
-    scenario.seed = trial->shown_seed;
+    scenario.seed = trial->tally->shown_seed;
     for (const struct key *key = keys; key < keys + key_count; key++) {
         bool chosen = (scenario.queue_chosen && strcmp(key->name, "queue") == 0) ||
                       (scenario.placement_chosen && strcmp(key->name, "placement") == 0);
@@ -85,7 +85,7 @@ static void write_commands(FILE *out, const struct trial *trial)
 
 char *diagnose(const struct trial *trial, struct error *error)
 {
-    size_t baseline_run = trial_baseline_run(trial, trial->shown_seed), length;
+    size_t baseline_run = trial_baseline_run(trial, trial->tally->shown_seed), length;
     char *text = NULL;
     FILE *out = open_memstream(&text, &length);
     bool done = true;
@@ -94,7 +94,10 @@ char *diagnose(const struct trial *trial, struct error *error)
         error_no_memory(error);
         return NULL;
     }
-    if (baseline_run != SIZE_MAX) {
+    if (trial->breakdown.kind != ERROR_NONE) {
+        fprintf(out, "The run with seed %" PRIu64, trial->tally->shown_seed);
+        write_line(out, " did not finish: ", trial->breakdown.message);
+    } else if (baseline_run != SIZE_MAX) {
         done = write_changed_settings(out, trial, baseline_run, error);
         write_divergence(out, trial);
     }

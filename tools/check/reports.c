@@ -8,8 +8,10 @@
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"railsim check\""
 #define MARKDOWN_OPENING "## railsim check: "
 
-static const char *const STANDINGS[] = {
-    [STANDING_PASSED] = "ok", [STANDING_FAILED] = "FAILED", [STANDING_SKIPPED] = "skipped"};
+static const char *const STANDINGS[] = {[STANDING_PASSED] = "ok",
+                                        [STANDING_FAILED] = "FAILED",
+                                        [STANDING_SKIPPED] = "skipped",
+                                        [STANDING_ERROR] = "ERROR"};
 
 struct score score_of(const struct trial *trials, size_t count)
 {
@@ -19,12 +21,15 @@ struct score score_of(const struct trial *trials, size_t count)
         score.passed += trial_count(&trials[i], STANDING_PASSED);
         score.failed += trial_count(&trials[i], STANDING_FAILED);
         score.skipped += trial_count(&trials[i], STANDING_SKIPPED);
+        score.errors += trial_count(&trials[i], STANDING_ERROR);
     }
     return score;
 }
 
 void score_print(FILE *out, struct score score)
 {
+    if (score.errors > 0)
+        fprintf(out, "did not finish: %zu not judged, ", score.errors);
     fprintf(out, "%zu passed, %zu failed", score.passed, score.failed);
     if (score.skipped > 0)
         fprintf(out, ", %zu skipped", score.skipped);
@@ -48,9 +53,9 @@ void trial_print(FILE *out, const struct trial *trial)
     write_plain(out, trial->check->scenario.name);
     fputc('\n', out);
     for (size_t i = 0; i < trial->check->assertion_count; i++) {
-        fprintf(out, "  %-8s", STANDINGS[trial->judgements[i].standing]);
+        fprintf(out, "  %-8s", STANDINGS[trial->tally->judgements[i].standing]);
         write_plain(out, trial->check->assertions[i].text);
-        fprintf(out, "  (%s)\n", trial->judgements[i].evidence);
+        fprintf(out, "  (%s)\n", trial->tally->judgements[i].evidence);
     }
     print_diagnosis(out, trial, write_plain);
 }
@@ -64,13 +69,16 @@ static void print_attribute(FILE *out, const char *name, const char *value)
 
 static void print_totals(FILE *out, struct score score)
 {
-    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n",
-            score.passed + score.failed + score.skipped, score.failed, score.skipped);
+    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+            score.passed + score.failed + score.errors + score.skipped, score.failed, score.errors,
+            score.skipped);
 }
 
 static void print_test_case(FILE *out, const struct trial *trial, size_t index)
 {
-    const struct judgement *judgement = &trial->judgements[index];
+    const struct judgement *judgement = &trial->tally->judgements[index];
+    bool broken = judgement->standing == STANDING_ERROR;
+    const char *element = broken ? "error" : "failure";
 
     fputs("    <testcase", out);
     print_attribute(out, "classname", trial->check->scenario.name);
@@ -78,12 +86,12 @@ static void print_test_case(FILE *out, const struct trial *trial, size_t index)
     fputc('>', out);
     if (judgement->standing == STANDING_SKIPPED)
         fputs("<skipped/>", out);
-    if (judgement->standing == STANDING_FAILED) {
-        fputs("<failure", out);
-        print_attribute(out, "message", judgement->evidence);
+    if (judgement->standing == STANDING_FAILED || broken) {
+        fprintf(out, "<%s", element);
+        print_attribute(out, "message", broken ? trial->breakdown.message : judgement->evidence);
         fputs(">\n", out);
         print_diagnosis(out, trial, write_xml);
-        fputs("    </failure>", out);
+        fprintf(out, "    </%s>", element);
     }
     fputs("</testcase>\n", out);
 }
@@ -116,9 +124,9 @@ static void print_junit_error(FILE *out, const char *message)
 
 static void print_markdown_row(FILE *out, const struct trial *trial, size_t index)
 {
-    const char *cells[] = {STANDINGS[trial->judgements[index].standing],
+    const char *cells[] = {STANDINGS[trial->tally->judgements[index].standing],
                            trial->check->scenario.name, trial->check->assertions[index].text,
-                           trial->judgements[index].evidence};
+                           trial->tally->judgements[index].evidence};
 
     for (size_t i = 0; i < sizeof cells / sizeof *cells; i++) {
         fputs("| ", out);
@@ -153,7 +161,18 @@ static void print_markdown_error(FILE *out, const char *message)
     fputc('\n', out);
 }
 
+/* Another program may have rewritten ours. */
+static bool is_junit(const char *opening)
+{
+    return *opening == '<' && strstr(opening, "<testsuite");
+}
+
+static bool is_markdown(const char *opening)
+{
+    return strncmp(opening, MARKDOWN_OPENING, strlen(MARKDOWN_OPENING)) == 0;
+}
+
 const struct report_format REPORT_FORMATS[REPORT_FORMAT_COUNT] = {
-    {"junit", JUNIT_OPENING, print_junit, print_junit_error},
-    {"markdown", MARKDOWN_OPENING, print_markdown, print_markdown_error},
+    {"junit", is_junit, print_junit, print_junit_error},
+    {"markdown", is_markdown, print_markdown, print_markdown_error},
 };

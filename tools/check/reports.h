@@ -5,7 +5,7 @@
 #include "tools/check/trial.h"
 
 struct score {
-    size_t passed, failed, skipped; /* assertions */
+    size_t passed, failed, skipped, errors; /* assertions */
 };
 
 struct score score_of(const struct trial *trials, size_t count);
@@ -15,7 +15,7 @@ void trial_print(FILE *out, const struct trial *trial);
 
 struct report_format {
     const char *option;
-    const char *opening; /* of whatever either function prints */
+    bool (*is_report)(const char *opening); /* given the first lines of a file */
     void (*print)(FILE *out, const struct trial *trials, size_t count);
     void (*print_error)(FILE *out, const char *message); /* of a suite that did not finish */
 };

@@ -2,12 +2,20 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "core/array.h"
 #include "input/yaml_fields.h"
 #include "tools/check/diagnosis.h"
 #include "tools/experiment.h"
+#include "tools/supervision.h"
+#include "tools/sweep/pool.h"
+
+struct seed_run {
+    struct trial *trial;
+    uint64_t seed;
+};
 
 size_t trial_baseline_run(const struct trial *trial, uint64_t seed)
 {
@@ -50,39 +58,68 @@ static bool load_baseline(struct trial *trial, struct error *error)
     if (whole)
         return true;
     comparison_clear(&trial->baseline);
-    return !needs_baseline(check) ||
-           yaml_refuse(check->entry, error,
-                       "%s lacks runs of \"%s\"; add them with --write-baseline",
-                       trial->baseline_path, name);
+    yaml_refuse(check->entry, error, "%s lacks runs of \"%s\"; add them with --write-baseline",
+                trial->baseline_path, name);
+    if (needs_baseline(check))
+        return false;
+    fprintf(stderr, "railsim: warning: %s\n", error->message);
+    return true;
 }
 
-static bool check_files(const struct scenario *scenario, struct error *error)
+/* In a process of its own, since it loads the plugins. */
+static bool check_files(void *context, size_t task, struct error *error)
 {
+    const struct trial *trial = context;
+    const struct scenario *scenario = &trial->check->scenario;
     struct experiment experiment = {0};
     bool fine = experiment_open_cluster(&experiment, scenario, error) &&
                 (!*scenario->trace || access(scenario->trace, R_OK) == 0 ||
                  experiment_read_trace(&experiment, scenario, stderr, error));
 
+    (void)task;
     experiment_clear(&experiment);
     return fine;
+}
+
+static size_t tally_bytes(const struct check *check)
+{
+    return sizeof(struct tally) + check->assertion_count * sizeof(struct judgement);
 }
 
 bool trial_prepare(struct trial *trial, struct error *error)
 {
     const struct check *check = trial->check;
 
-    trial->shown_seed = check->scenario.seed;
-    trial->judgements = calloc(check->assertion_count, sizeof *trial->judgements);
-    if (!trial->judgements)
+    trial->tally = shared_memory_create(tally_bytes(check));
+    if (!trial->tally)
         return error_no_memory(error);
+    trial->tally->shown_seed = check->scenario.seed;
     if (needs_baseline(check) && !trial->baseline_path && !trial->store_path)
         return yaml_refuse(check->entry, error,
                            "\"%s\" is held against a baseline; name one with --baseline, or make "
                            "one with --write-baseline",
                            check->scenario.name);
     scenario_warn_unused(&check->scenario, stderr);
-    return check_files(&check->scenario, error) &&
-           (!trial->baseline_path || load_baseline(trial, error));
+    if (!pool_run_one(check_files, trial, trial->timeout_us, &trial->breakdown) &&
+        trial->breakdown.kind == ERROR_INPUT) {
+        *error = trial->breakdown;
+        return false;
+    }
+    return !trial->baseline_path || load_baseline(trial, error);
+}
+
+/* A count that is left out is 0, unless it is of jobs that the run lacks, such as those of an
+ * account whose name is misspelt. */
+static bool is_zero_if_absent(const struct assertion *assertion, const struct metrics *metrics)
+{
+    const struct metric_kind *kind = assertion->kind;
+    const char *part = strchr(assertion->metric, '@');
+    char jobs[sizeof assertion->metric + sizeof "jobs"];
+
+    if (!kind || !kind->zero_if_absent)
+        return false;
+    snprintf(jobs, sizeof jobs, "jobs%s", part ? part : "");
+    return !part || !(kind->by_account || kind->by_size) || metrics_find(metrics, jobs);
 }
 
 static void measure(struct trial *trial, const struct metrics *metrics, size_t baseline_run)
@@ -94,12 +131,12 @@ static void measure(struct trial *trial, const struct metrics *metrics, size_t b
         const struct metric *own = metrics_find(metrics, assertion->metric);
         const struct cell *old =
             sheet_cell(sheet, names_find(&sheet->keys, assertion->metric), baseline_run);
-        bool zero_if_absent = assertion->kind && assertion->kind->zero_if_absent;
+        bool zero_if_absent = is_zero_if_absent(assertion, metrics);
 
         if (own || zero_if_absent)
-            moments_add(&trial->judgements[i].now, own ? own->value : 0);
+            moments_add(&trial->tally->judgements[i].now, own ? own->value : 0);
         if (old->text || zero_if_absent)
-            moments_add(&trial->judgements[i].baseline, old->number);
+            moments_add(&trial->tally->judgements[i].baseline, old->number);
     }
 }
 
@@ -111,27 +148,31 @@ static bool examine(struct trial *trial, const struct experiment *experiment, ui
     struct run run = experiment_run(experiment);
 
     measure(trial, &experiment->metrics, baseline_run);
-    snprintf(trial->digest.text, sizeof trial->digest.text, "%016" PRIx64, run.record->digest);
-    if (baseline_run == SIZE_MAX || (digest && strcmp(digest, trial->digest.text) == 0) ||
-        trial->changed_seeds++ > 0)
+    snprintf(trial->tally->digest.text, sizeof trial->tally->digest.text, "%016" PRIx64,
+             run.record->digest);
+    if (baseline_run == SIZE_MAX || (digest && strcmp(digest, trial->tally->digest.text) == 0) ||
+        trial->tally->changed_seeds++ > 0)
         return true;
-    trial->shown_seed = seed;
+    trial->tally->shown_seed = seed;
     return divergence_find(trial->baseline_path, trial->baseline.run_ids[baseline_run], &run,
-                           &trial->divergence, error);
+                           &trial->tally->divergence, error);
 }
 
-static bool run_seed(struct trial *trial, uint64_t seed, struct error *error)
+static bool run_seed(void *context, size_t task, struct error *error)
 {
+    const struct seed_run *run = context;
+    struct trial *trial = run->trial;
     struct scenario scenario = trial->check->scenario;
     struct experiment experiment = {0};
 
-    scenario.seed = seed;
+    (void)task;
+    scenario.seed = run->seed;
 
     bool done = experiment_open_cluster(&experiment, &scenario, error) &&
                 experiment_read_trace(&experiment, &scenario, stderr, error) &&
                 experiment_simulate(&experiment, &scenario, NULL, error) &&
-                examine(trial, &experiment, seed, error) &&
-                (!trial->store_path || (scenario_set(&scenario, "db", trial->store_path, error) &&
+                examine(trial, &experiment, run->seed, error) &&
+                (!trial->draft_path || (scenario_set(&scenario, "db", trial->draft_path, error) &&
                                         experiment_store(&experiment, &scenario, error)));
     experiment_clear(&experiment);
     return done;
@@ -141,12 +182,12 @@ static bool judge_digest(const struct trial *trial, const struct assertion *asse
                          struct judgement *judgement)
 {
     if (!assertion->against_baseline) {
-        snprintf(judgement->evidence, sizeof judgement->evidence, "%s", trial->digest.text);
-        return strcmp(trial->digest.text, assertion->digest.text) == 0;
+        snprintf(judgement->evidence, sizeof judgement->evidence, "%s", trial->tally->digest.text);
+        return strcmp(trial->tally->digest.text, assertion->digest.text) == 0;
     }
     snprintf(judgement->evidence, sizeof judgement->evidence, "%" PRIu64 " of %" PRIu64 " changed",
-             trial->changed_seeds, trial->check->seeds);
-    return trial->changed_seeds == 0;
+             trial->tally->changed_seeds, trial->check->seeds);
+    return trial->tally->changed_seeds == 0;
 }
 
 /* A metric that is absent fails, or a run that starts no job would meet every bound on waits. */
@@ -165,6 +206,11 @@ static bool judge_metric(const struct trial *trial, const struct assertion *asse
                  judgement->now.count < trial->check->seeds ? "a run" : "the baseline");
         return false;
     }
+    if (!isfinite(now) || !isfinite(bound)) {
+        snprintf(text, size, "%s is not a finite number",
+                 isfinite(now) ? "the bound" : "the metric");
+        return false;
+    }
 
     bool holds = assertion_holds(assertion, now, bound);
     size_t used = (size_t)snprintf(text, size, "%s", metric_figure(kind, now).text);
@@ -180,6 +226,11 @@ static bool judge_metric(const struct trial *trial, const struct assertion *asse
 static void judge(const struct trial *trial, const struct assertion *assertion,
                   struct judgement *judgement)
 {
+    if (trial->breakdown.kind != ERROR_NONE) {
+        *judgement =
+            (struct judgement){.standing = STANDING_ERROR, .evidence = "a run did not finish"};
+        return;
+    }
     if (assertion->against_baseline && !trial->baseline_path) {
         *judgement = (struct judgement){.standing = STANDING_SKIPPED, .evidence = "no baseline"};
         return;
@@ -190,16 +241,28 @@ static void judge(const struct trial *trial, const struct assertion *assertion,
             : STANDING_FAILED;
 }
 
+bool trial_blame(const struct trial *trial, struct error *error)
+{
+    return error_set(
+        error, trial->breakdown.kind, "the check \"%s\" did not finish with seed %" PRIu64 ": %s",
+        trial->check->scenario.name, trial->tally->shown_seed, trial->breakdown.message);
+}
+
 bool trial_run(struct trial *trial, struct error *error)
 {
     const struct check *check = trial->check;
 
-    for (uint64_t i = 0; i < check->seeds; i++)
-        if (!run_seed(trial, check->scenario.seed + i, error))
-            return false;
+    for (uint64_t i = 0; i < check->seeds && trial->breakdown.kind == ERROR_NONE; i++) {
+        struct seed_run run = {trial, check->scenario.seed + i};
+
+        if (!pool_run_one(run_seed, &run, trial->timeout_us, &trial->breakdown))
+            trial->tally->shown_seed = run.seed;
+    }
+    if (trial->breakdown.kind == ERROR_INPUT)
+        return trial_blame(trial, error);
     for (size_t i = 0; i < check->assertion_count; i++)
-        judge(trial, &check->assertions[i], &trial->judgements[i]);
-    if (trial_count(trial, STANDING_FAILED) == 0)
+        judge(trial, &check->assertions[i], &trial->tally->judgements[i]);
+    if (trial_count(trial, STANDING_FAILED) + trial_count(trial, STANDING_ERROR) == 0)
         return true;
     trial->diagnosis = diagnose(trial, error);
     return trial->diagnosis != NULL;
@@ -210,13 +273,13 @@ size_t trial_count(const struct trial *trial, enum standing standing)
     size_t count = 0;
 
     for (size_t i = 0; i < trial->check->assertion_count; i++)
-        count += trial->judgements[i].standing == standing;
+        count += trial->tally->judgements[i].standing == standing;
     return count;
 }
 
 void trial_clear(struct trial *trial)
 {
     comparison_clear(&trial->baseline);
-    free(trial->judgements);
+    shared_memory_destroy(trial->tally, tally_bytes(trial->check));
     free(trial->diagnosis);
 }

@@ -18,6 +18,7 @@ struct dialogue {
     pid_t pid;
     /* Both ends of its input stay open here, so that its death raises no SIGPIPE. */
     int input[2], output[2];
+    int lifeline[2];
     int64_t timeout_us;
     char heard[LINE_BYTES];
     size_t length, taken;
@@ -29,10 +30,10 @@ static bool open_pipe(int ends[2])
            fcntl(ends[WRITE], F_SETFD, FD_CLOEXEC) == 0;
 }
 
-static _Noreturn void become_program(const struct dialogue *dialogue, const char *path, int report)
+static _Noreturn void become_program(struct dialogue *dialogue, const char *path, int report)
 {
-    process_lead_group();
-    if (dup2(dialogue->input[READ], STDIN_FILENO) >= 0 &&
+    if (process_lead_tied_group(dialogue->lifeline) &&
+        dup2(dialogue->input[READ], STDIN_FILENO) >= 0 &&
         dup2(dialogue->output[WRITE], STDOUT_FILENO) >= 0)
         execl(path, path, (char *)NULL);
 
@@ -46,12 +47,14 @@ static int launch(struct dialogue *dialogue, const char *path)
 {
     int report[2] = {-1, -1}, cause = 0;
 
-    if (!open_pipe(dialogue->input) || !open_pipe(dialogue->output) || !open_pipe(report) ||
+    if (!open_pipe(dialogue->input) || !open_pipe(dialogue->output) ||
+        !open_pipe(dialogue->lifeline) || !open_pipe(report) ||
         fcntl(dialogue->input[WRITE], F_SETFL, O_NONBLOCK) != 0 || (dialogue->pid = fork()) < 0)
         cause = errno;
     else if (dialogue->pid == 0)
         become_program(dialogue, path, report[WRITE]);
     process_close_end(&dialogue->output[WRITE]);
+    process_close_end(&dialogue->lifeline[READ]);
     process_close_end(&report[WRITE]);
     while (!cause && read(report[READ], &cause, sizeof cause) < 0 && errno == EINTR)
         continue;
@@ -67,7 +70,8 @@ struct dialogue *dialogue_open(const char *path, int64_t timeout_us, struct erro
         error_no_memory(error);
         return NULL;
     }
-    *dialogue = (struct dialogue){.input = {-1, -1}, .output = {-1, -1}, .timeout_us = timeout_us};
+    *dialogue = (struct dialogue){
+        .input = {-1, -1}, .output = {-1, -1}, .lifeline = {-1, -1}, .timeout_us = timeout_us};
 
     int cause = launch(dialogue, path);
 
@@ -185,5 +189,6 @@ void dialogue_close(struct dialogue *dialogue, bool patient)
     }
     process_close_end(&dialogue->input[READ]);
     process_close_end(&dialogue->output[READ]);
+    process_close_end(&dialogue->lifeline[WRITE]);
     free(dialogue);
 }

@@ -10,6 +10,7 @@
 #include "input/path.h"
 #include "tools/policy/piped.h"
 #include "tools/scenario/policy_keys.h"
+#include "tools/supervision.h"
 
 #define SYMBOL "railsim_policy"
 
@@ -67,8 +68,13 @@ static bool load_library(struct plugin *plugin, const char *path, struct error *
 
 struct plugin *plugin_open(const char *path, int64_t timeout_us, struct error *error)
 {
+    if (!is_program_path(path) && !supervision_ensure(error))
+        return NULL;
+
     struct plugin *plugin = calloc(1, sizeof *plugin);
 
+    if (plugin)
+        supervision_note_plugin(path);
     if (!plugin || !(plugin->path = absolute_path(path))) {
         error_no_memory(error);
         goto fail;
@@ -89,6 +95,7 @@ void plugin_close(struct plugin *plugin)
         return;
     if (plugin->library)
         dlclose(plugin->library);
+    supervision_note_plugin_closed();
     free(plugin->path);
     free(plugin);
 }

@@ -21,7 +21,8 @@ struct plugin {
 /* Only reads the file. */
 bool plugin_fingerprint(const char *path, struct fingerprint *fingerprint, struct error *error);
 
-/* Runs the file's code. Close the plugin only after every core that uses it. */
+/* Runs the file's code, and for a shared object may return in a new process: see supervision.h.
+ * Close the plugin only after every core that uses it. */
 struct plugin *plugin_open(const char *path, int64_t timeout_us, struct error *error);
 void plugin_close(struct plugin *plugin);
 

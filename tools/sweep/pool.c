@@ -2,34 +2,39 @@
 #include "tools/sweep/pool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/array.h"
 #include "results/db/locks.h"
 #include "tools/process.h"
+#include "tools/supervision.h"
 
-enum { MAX_WARNING_BYTES = 1 << 16, NOTICE_GAP_US = 30000000 };
+enum { MAX_WARNING_BYTES = 1 << 16, NOTICE_GAP_US = 30000000, GLANCE_MS = 50 };
 
-/* A child writes its warnings and then, if it fails, a NUL and the message. */
 struct worker {
-    pid_t pid;
+    pid_t pid; /* also of its group */
     size_t task;
+    int lifeline;
+    struct end_note *note;
+    int64_t started_us;
     char *said;
     size_t length, capacity;
 };
 
 struct crew {
     const struct pool *pool;
+    int64_t timeout_us; /* 0 for none */
+    bool gathers_warnings;
     struct worker workers[POOL_MAX_WORKERS];
-    struct pollfd pipes[POOL_MAX_WORKERS];
+    struct pollfd pipes[POOL_MAX_WORKERS]; /* the end of one is a hint that its worker has ended */
     size_t count;
     int64_t next_notice_us;
 };
@@ -60,56 +65,72 @@ static void handle_stops(void (*handler)(int))
     signal(SIGTERM, handler);
 }
 
-static _Noreturn void be_worker(const struct pool *pool, size_t task, pid_t parent, int pipe_end)
+static _Noreturn void be_worker(struct crew *crew, const struct worker *self, int lifeline[2],
+                                int pipe_end)
 {
     struct error error = {0};
 
     handle_stops(SIG_DFL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent || dup2(pipe_end, STDERR_FILENO) < 0)
+    signal(SIGTTOU,
+           SIG_IGN); /* its group is not the terminal's, and may write there all the same */
+    for (size_t i = 0; i < crew->count; i++) {
+        process_close_end(&crew->workers[i].lifeline);
+        process_close_end(&crew->pipes[i].fd);
+    }
+    if (!process_lead_tied_group(lifeline) ||
+        (crew->gathers_warnings && dup2(pipe_end, STDERR_FILENO) < 0))
         _exit(ERROR_ENVIRONMENT);
-    if (pool->work(pool->context, task, &error))
-        _exit(EXIT_SUCCESS);
-    fprintf(stderr, "%c%s", '\0', error.message);
-    _exit(error.kind == ERROR_NONE ? ERROR_ENVIRONMENT : (int)error.kind);
+    supervision_accept(self->note);
+
+    bool done = crew->pool->work(crew->pool->context, self->task, &error);
+
+    fflush(stdout);
+    supervision_note_end(done ? NULL : &error);
+    _exit(EXIT_SUCCESS);
 }
 
 static bool start_worker(struct crew *crew, size_t task)
 {
-    pid_t parent = getpid();
-    int ends[2];
+    struct worker worker = {.pid = -1,
+                            .task = task,
+                            .note = shared_memory_create(sizeof *worker.note),
+                            .started_us = process_steady_us()};
+    int ends[2] = {-1, -1}, lifeline[2] = {-1, -1};
 
-    if (pipe(ends) != 0)
-        return false;
-
-    pid_t pid = fork();
-    if (pid == 0)
-        be_worker(crew->pool, task, parent, ends[1]);
-    close(ends[1]);
-    if (pid < 0) {
-        close(ends[0]);
+    fflush(stdout); /* or the child would print it again */
+    if (worker.note && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 &&
+        fcntl(ends[1], F_SETFL, 0) == 0 && pipe2(lifeline, O_CLOEXEC) == 0)
+        worker.pid = fork();
+    if (worker.pid == 0)
+        be_worker(crew, &worker, lifeline, ends[1]);
+    process_close_end(&ends[1]);
+    process_close_end(&lifeline[0]);
+    if (worker.pid < 0) {
+        process_close_end(&ends[0]);
+        process_close_end(&lifeline[1]);
+        shared_memory_destroy(worker.note, sizeof *worker.note);
         return false;
     }
-    crew->workers[crew->count] = (struct worker){.pid = pid, .task = task};
+    worker.lifeline = lifeline[1];
+    crew->workers[crew->count] = worker;
     crew->pipes[crew->count++] = (struct pollfd){.fd = ends[0], .events = POLLIN};
     return true;
 }
 
-/* False at the end of the pipe. */
-static bool listen_to(struct worker *worker, int pipe_end)
+/* Takes as much as a pipe holds, and closes it at its end. */
+static void listen_to(struct worker *worker, int *pipe_end)
 {
-    char block[4096];
-    ssize_t count = read(pipe_end, block, sizeof block);
+    char block[MAX_WARNING_BYTES];
+    ssize_t count = *pipe_end < 0 ? -1 : read(*pipe_end, block, sizeof block);
 
-    if (count <= 0)
-        return count < 0 && errno == EINTR;
-    if (worker->length < MAX_WARNING_BYTES &&
+    if (count == 0)
+        process_close_end(pipe_end);
+    if (count > 0 && worker->length < MAX_WARNING_BYTES &&
         ARRAY_RESERVE(worker->said, worker->capacity, worker->length + (size_t)count + 1)) {
         memcpy(worker->said + worker->length, block, (size_t)count);
         worker->length += (size_t)count;
         worker->said[worker->length] = '\0';
     }
-    return true;
 }
 
 /* That a worker waits for a lock cannot be kept until its end. Many may wait for the same one. */
@@ -128,67 +149,123 @@ static void pass_on_notice(struct crew *crew, struct worker *worker)
     worker->length -= (size_t)(end + 1 - notice);
 }
 
-static void describe_failure(const struct worker *worker, int status, struct error *failure)
+/* It is left unreaped, so that its id still names its group. */
+static bool has_ended(const struct worker *worker)
 {
-    size_t warned = worker->said ? strlen(worker->said) : 0;
+    siginfo_t end = {0};
 
-    if (WIFSIGNALED(status))
-        error_set(failure, ERROR_ENVIRONMENT, "its process died: %s%s", strsignal(WTERMSIG(status)),
-                  WTERMSIG(status) == SIGKILL ? "; if memory ran out, lower --jobs" : "");
-    else if (warned < worker->length)
-        error_set(failure, (enum error_kind)WEXITSTATUS(status), "%s", worker->said + warned + 1);
-    else
-        error_set(failure, WEXITSTATUS(status) == ERROR_INPUT ? ERROR_INPUT : ERROR_ENVIRONMENT,
-                  "its process ended with status %d", WEXITSTATUS(status));
+    return waitid(P_PID, (id_t)worker->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid;
 }
 
-static void retire(struct crew *crew, size_t index)
+static void retire(struct crew *crew, size_t index, int64_t killed_after_us)
 {
     struct worker *worker = &crew->workers[index];
     struct error failure;
     int status = 0;
 
-    close(crew->pipes[index].fd);
+    kill(-worker->pid, SIGKILL);
+    kill(worker->pid, SIGKILL); /* in case it does not lead its group */
     while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    if (status != 0)
-        describe_failure(worker, status, &failure);
+    listen_to(worker, &crew->pipes[index].fd);
+    process_close_end(&crew->pipes[index].fd);
+    process_close_end(&worker->lifeline);
+
+    bool done = end_note_read(worker->note, status, killed_after_us, &failure);
+
     crew->pool->finished(crew->pool->context, worker->task, worker->said ? worker->said : "",
-                         status != 0 ? &failure : NULL);
+                         done ? NULL : &failure);
+    shared_memory_destroy(worker->note, sizeof *worker->note);
     free(worker->said);
     *worker = crew->workers[--crew->count];
     crew->pipes[index] = crew->pipes[crew->count];
 }
 
+/* A plugin can close the pipe and go on, or leave behind a process that keeps it open. */
 static void attend(struct crew *crew)
 {
-    if (poll(crew->pipes, crew->count, -1) <= 0)
-        return;
-    for (size_t i = crew->count; i-- > 0;)
-        if (crew->pipes[i].revents && !listen_to(&crew->workers[i], crew->pipes[i].fd))
-            retire(crew, i);
-        else
-            pass_on_notice(crew, &crew->workers[i]);
+    int patience_ms = GLANCE_MS;
+
+    for (size_t i = 0; i < crew->count; i++)
+        if (crew->pipes[i].fd < 0)
+            patience_ms = 1;
+    poll(crew->pipes, crew->count, patience_ms);
+    for (size_t i = crew->count; i-- > 0;) {
+        struct worker *worker = &crew->workers[i];
+
+        if (crew->pipes[i].revents) {
+            listen_to(worker, &crew->pipes[i].fd);
+            pass_on_notice(crew, worker);
+        }
+        if (has_ended(worker))
+            retire(crew, i, 0);
+        else if (crew->timeout_us && process_steady_us() - worker->started_us > crew->timeout_us)
+            retire(crew, i, crew->timeout_us);
+    }
+}
+
+static bool work_through(struct crew *crew, struct error *error)
+{
+    const struct pool *pool = crew->pool;
+    size_t next = 0;
+
+    signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the children's statuses would be lost */
+    for (;;) {
+        while (next < pool->task_count && crew->count < pool->worker_count &&
+               start_worker(crew, next))
+            next++;
+        if (crew->count == 0)
+            break;
+        attend(crew);
+    }
+    return next == pool->task_count ||
+           error_set(error, ERROR_ENVIRONMENT, "cannot start a process: %s", strerror(errno));
 }
 
 bool pool_run(const struct pool *pool, struct error *error)
 {
-    struct crew crew = {.pool = pool};
-    size_t next = 0;
+    struct crew crew = {.pool = pool, .gathers_warnings = true};
 
-    signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the children's statuses would be lost */
     handle_stops(stop);
-    for (;;) {
-        while (next < pool->task_count && crew.count < pool->worker_count &&
-               start_worker(&crew, next))
-            next++;
-        if (crew.count == 0)
-            break;
-        attend(&crew);
-    }
 
-    int cause = errno;
+    bool started = work_through(&crew, error);
+
     handle_stops(SIG_DFL);
-    return next == pool->task_count ||
-           error_set(error, ERROR_ENVIRONMENT, "cannot start a process: %s", strerror(cause));
+    return started;
+}
+
+struct lone_task {
+    bool (*work)(void *context, size_t task, struct error *error);
+    void *context;
+    struct error *error;
+    bool done;
+};
+
+static bool work_alone(void *context, size_t task, struct error *error)
+{
+    const struct lone_task *lone = context;
+
+    return lone->work(lone->context, task, error);
+}
+
+static void keep_failure(void *context, size_t task, const char *warnings,
+                         const struct error *failure)
+{
+    struct lone_task *lone = context;
+
+    (void)task;
+    (void)warnings;
+    lone->done = !failure;
+    if (failure)
+        *lone->error = *failure;
+}
+
+bool pool_run_one(bool (*work)(void *context, size_t task, struct error *error), void *context,
+                  int64_t timeout_us, struct error *error)
+{
+    struct lone_task lone = {work, context, error, false};
+    struct crew crew = {.pool = &(struct pool){1, 1, work_alone, keep_failure, &lone},
+                        .timeout_us = timeout_us};
+
+    return work_through(&crew, error) && lone.done;
 }

@@ -1,5 +1,6 @@
 /* Runs tasks side by side, each in a forked process. It shares what the parent has read, may change
- * that as it likes, and takes nothing else down if it crashes. */
+ * that as it likes, and takes nothing else down if it crashes. A task has failed unless its
+ * function returns true. Whatever it starts ends with it, and it ends with the parent. */
 #ifndef TOOLS_SWEEP_POOL_H
 #define TOOLS_SWEEP_POOL_H
 
@@ -21,6 +22,10 @@ struct pool {
 /* Starts the tasks in order. False only if processes could not be had. The caller holds no database
  * open. SIGINT or SIGTERM ends the program, with word of how to go on, and its children with it. */
 bool pool_run(const struct pool *pool, struct error *error);
+
+/* Runs one task, numbered 0, with our own standard error, and kills it after `timeout_us`. */
+bool pool_run_one(bool (*work)(void *context, size_t task, struct error *error), void *context,
+                  int64_t timeout_us, struct error *error);
 
 /* Those that this process may use. */
 size_t pool_usable_cores(void);

@@ -4,15 +4,17 @@
 #include "core/array.h"
 #include "input/path.h"
 #include "input/spelling.h"
-#include "tools/check/reports.h"
-#include "tools/whole_file.h"
+#include "tools/check/baseline_draft.h"
+#include "tools/check/report_files.h"
+
+#define USUAL_TIMEOUT_US (600 * SECOND_US)
 
 struct gate {
     const struct arguments *arguments;
     struct suite suite;
     struct trial *trials;
     size_t count;
-    struct whole_file files[REPORT_FORMAT_COUNT];
+    struct report_file *reports; /* one for each format */
 };
 
 static bool refuse_only(const struct suite *suite, const char *only, struct error *error)
@@ -29,28 +31,54 @@ static bool refuse_only(const struct suite *suite, const char *only, struct erro
     return false;
 }
 
+/* Gives a trial to each check that --only names, or else to all. */
+static bool choose_checks(struct gate *gate, struct error *error)
+{
+    const struct suite *suite = &gate->suite;
+    size_t name_count;
+    const char **names = cli_values(gate->arguments, "only", &name_count);
+
+    gate->trials = calloc(suite->count, sizeof *gate->trials);
+    if (!names || !gate->trials) {
+        free((void *)names);
+        return error_no_memory(error);
+    }
+    for (const struct check *check = suite->checks; check < suite->checks + suite->count; check++) {
+        bool chosen = name_count == 0;
+
+        for (size_t i = 0; i < name_count; i++)
+            if (names[i] && strcmp(names[i], check->scenario.name) == 0) {
+                chosen = true;
+                names[i] = NULL;
+            }
+        if (chosen)
+            gate->trials[gate->count++].check = check;
+    }
+
+    bool known = true;
+
+    for (size_t i = 0; known && i < name_count; i++)
+        known = !names[i] || refuse_only(suite, names[i], error);
+    free((void *)names);
+    return known;
+}
+
 static bool prepare(struct gate *gate, struct error *error)
 {
-    const char *only = cli_value(gate->arguments, "only", NULL);
-    const char *baseline = cli_value(gate->arguments, "baseline", NULL);
-    const char *store = cli_value(gate->arguments, "write-baseline", NULL);
+    struct trial usual = {.baseline_path = cli_value(gate->arguments, "baseline", NULL),
+                          .store_path = cli_value(gate->arguments, "write-baseline", NULL),
+                          .timeout_us = USUAL_TIMEOUT_US};
 
-    gate->trials = calloc(gate->suite.count, sizeof *gate->trials);
-    if (!gate->trials)
-        return error_no_memory(error);
-    if (store && !store_check_writable(store, error))
+    if (!cli_span_us(gate->arguments, "timeout", &usual.timeout_us, error) ||
+        (usual.store_path && !(usual.draft_path = baseline_draft_open(usual.store_path, error))))
         return false;
-    for (size_t i = 0; i < gate->suite.count; i++) {
-        const struct check *check = &gate->suite.checks[i];
-
-        if (only && strcmp(only, check->scenario.name) != 0)
-            continue;
-        gate->trials[gate->count] =
-            (struct trial){.check = check, .baseline_path = baseline, .store_path = store};
-        if (!trial_prepare(&gate->trials[gate->count++], error))
+    for (size_t i = 0; i < gate->count; i++) {
+        usual.check = gate->trials[i].check;
+        gate->trials[i] = usual;
+        if (!trial_prepare(&gate->trials[i], error))
             return false;
     }
-    return gate->count > 0 || refuse_only(&gate->suite, only, error);
+    return true;
 }
 
 static bool is_needed(const struct gate *gate, const char *path)
@@ -66,27 +94,36 @@ static bool is_needed(const struct gate *gate, const char *path)
     return is_same_file(path, gate->arguments->operands[0]) || is_database(path);
 }
 
-static const char *report_path(const struct gate *gate, size_t format, const char *otherwise)
+/* Before anything that can fail. A file that a repeat of its option overrules is withdrawn too. */
+static void name_reports(struct gate *gate)
 {
-    return cli_value(gate->arguments, REPORT_FORMATS[format].option, otherwise);
+    const struct cli_value *options = gate->arguments->options;
+
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++)
+        for (size_t k = 0; k < gate->arguments->option_count; k++)
+            if (strcmp(options[k].name, REPORT_FORMATS[i].option) == 0)
+                report_file_name(&gate->reports[i], &REPORT_FORMATS[i], options[k].value);
 }
 
 /* Before the work, so that none is wasted on a file that cannot be written. */
-static bool open_reports(struct gate *gate, struct error *error)
+static bool begin_reports(struct gate *gate, struct error *error)
 {
+    const char *other = "";
+
     for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
-        const char *path = report_path(gate, i, NULL);
+        const char *path = gate->reports[i].given;
 
         if (!path)
             continue;
         if (!*path || strcmp(path, "-") == 0)
             return error_set(error, ERROR_INPUT, "--%s needs the name of a file, or /dev/stdout",
                              REPORT_FORMATS[i].option);
-        if (is_needed(gate, path) || (i > 0 && is_same_file(path, report_path(gate, i - 1, ""))))
+        if (is_needed(gate, path) || is_same_file(path, other))
             return error_set(error, ERROR_INPUT, "--%s would overwrite %s; name another file",
                              REPORT_FORMATS[i].option, path);
-        if (!whole_file_open(&gate->files[i], path, error))
+        if (!report_file_begin(&gate->reports[i], error))
             return false;
+        other = gate->reports[i].path;
     }
     return true;
 }
@@ -102,63 +139,72 @@ static bool run_trials(struct gate *gate, struct error *error)
     return true;
 }
 
-static bool finish_reports(struct gate *gate, struct error *error)
+static const struct trial *first_broken(const struct gate *gate)
 {
-    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
-        if (!gate->files[i].stream)
-            continue;
-        REPORT_FORMATS[i].print(gate->files[i].stream, gate->trials, gate->count);
-        if (!whole_file_finish(&gate->files[i], error))
-            return false;
-    }
+    for (size_t i = 0; i < gate->count; i++)
+        if (gate->trials[i].breakdown.kind != ERROR_NONE)
+            return &gate->trials[i];
+    return NULL;
+}
+
+static bool write_baseline(const struct gate *gate, struct error *error)
+{
+    const char *path = cli_value(gate->arguments, "write-baseline", NULL);
+
+    if (!path)
+        return true;
+    if (!first_broken(gate))
+        return baseline_draft_commit(path, error);
+    fprintf(stderr, "railsim: warning: nothing was added to %s, since a run did not finish\n",
+            path);
     return true;
 }
 
-static bool write_error(const struct report_format *format, const char *path, const char *message)
+static bool finish_reports(struct gate *gate, struct error *error)
 {
-    struct whole_file file;
-    struct error unused;
-
-    if (!whole_file_open(&file, path, &unused))
-        return false;
-    format->print_error(file.stream, message);
-    return whole_file_finish(&file, &unused);
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++)
+        if (gate->reports[i].given &&
+            !report_file_finish(&gate->reports[i], gate->trials, gate->count, error))
+            return false;
+    return true;
 }
 
-/* An earlier run's report must not pass for this one's. Nothing else is replaced, since a suite
- * that could not be read does not tell which files are its inputs. */
-static void report_error(struct gate *gate, const char *message)
+static void withdraw_reports(struct gate *gate, const char *why)
 {
-    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++) {
-        const char *path = report_path(gate, i, "");
-
-        whole_file_abandon(&gate->files[i]);
-        if (file_begins_with(path, REPORT_FORMATS[i].opening) &&
-            !write_error(&REPORT_FORMATS[i], path, message))
-            fprintf(stderr, "railsim: warning: %s is still an earlier run's report\n", path);
-    }
+    for (size_t i = 0; i < REPORT_FORMAT_COUNT; i++)
+        if (gate->reports[i].given)
+            report_file_withdraw(&gate->reports[i], why);
 }
 
 static bool conclude(const struct gate *gate, struct error *error)
 {
     struct score score = score_of(gate->trials, gate->count);
+    const struct trial *broken = first_broken(gate);
 
     putchar('\n');
     score_print(stdout, score);
+    if (broken)
+        return trial_blame(broken, error);
     return score.failed == 0 ||
            error_set(error, ERROR_REFUSED, "%s does not hold", gate->arguments->operands[0]);
 }
 
 static bool run(const struct arguments *arguments, struct error *error)
 {
-    struct gate gate = {.arguments = arguments};
+    struct report_file reports[REPORT_FORMAT_COUNT] = {0};
+    struct gate gate = {.arguments = arguments, .reports = reports};
+
+    name_reports(&gate);
+
     bool finished = suite_read(&gate.suite, arguments->operands[0], error) &&
-                    prepare(&gate, error) && open_reports(&gate, error) &&
-                    run_trials(&gate, error) && finish_reports(&gate, error);
+                    begin_reports(&gate, error) && choose_checks(&gate, error) &&
+                    prepare(&gate, error) && run_trials(&gate, error) &&
+                    write_baseline(&gate, error) && finish_reports(&gate, error);
     bool passed = finished && conclude(&gate, error);
 
     if (!finished)
-        report_error(&gate, error->message);
+        withdraw_reports(&gate, error->message);
+    baseline_draft_remove();
     for (size_t i = 0; i < gate.count; i++)
         trial_clear(&gate.trials[i]);
     free(gate.trials);
@@ -166,10 +212,20 @@ static bool run(const struct arguments *arguments, struct error *error)
     return passed;
 }
 
+static void refused(const struct arguments *arguments, const struct error *error)
+{
+    struct report_file reports[REPORT_FORMAT_COUNT] = {0};
+    struct gate gate = {.arguments = arguments, .reports = reports};
+
+    name_reports(&gate);
+    withdraw_reports(&gate, error->message);
+}
+
 static const struct cli_option OPTIONS[] = {
     {"baseline", "FILE", "The database that \"baseline\" means in an assertion"},
     {"write-baseline", "FILE", "Add the runs to this database, to serve as a baseline"},
-    {"only", "NAME", "Run just this check"},
+    {"only", "NAME", "Run just this check; may be repeated"},
+    {"timeout", "TIME", "Kill a run that takes longer (default 10min)"},
     {"junit", "FILE", "Write the results as JUnit XML"},
     {"markdown", "FILE", "Write a summary in Markdown"},
     {0},
@@ -182,15 +238,18 @@ const struct verb verb_check = {
     .min_operands = 1,
     .max_operands = 1,
     .options = OPTIONS,
-    .details = "A suite looks like this:\n\n"
-               "  checks:\n"
-               "    - name: busy\n"
-               "      scenario: {load: 1.2}\n"
-               "      assert:\n"
-               "        - pass_rate >= 90%\n"
-               "        - wait_p95_s <= baseline + 10%\n\n"
-               "The exit status is 1 if any assertion fails.",
+    .details =
+        "A suite looks like this:\n\n"
+        "  checks:\n"
+        "    - name: busy\n"
+        "      scenario: {load: 1.2}\n"
+        "      assert:\n"
+        "        - pass_rate >= 90%\n"
+        "        - wait_p95_s <= baseline + 10%\n\n"
+        "The exit status is 1 if any assertion fails, and 3 if a run crashes, exits early or\n"
+        "times out.",
     .examples = "railsim check suite.yaml --write-baseline main.db\n"
                 "railsim check suite.yaml --baseline main.db --junit check.xml",
     .run = run,
+    .refused = refused,
 };
