@@ -210,14 +210,18 @@ static int64_t after(int64_t time_us, int64_t delay_us)
     return delay_us == RS_NEVER ? RS_NEVER : time_us + delay_us;
 }
 
-static bool strikes_near(const struct world *world, const struct fault *fault, uint32_t node)
+static bool touches_a_job(const struct world *world, const struct fault *fault)
 {
-    const struct attempt_list *near = occupancy_near_node(world->occupancy, node);
+    struct node_range nodes = fault->nodes;
     uint32_t runner;
 
-    for (size_t i = 0; i < near->count; i++)
-        if (is_struck(world, fault, near->attempts[i], &runner))
-            return true;
+    for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++) {
+        const struct attempt_list *near = occupancy_near_node(world->occupancy, node);
+
+        for (size_t i = 0; i < near->count; i++)
+            if (is_struck(world, fault, near->attempts[i], &runner))
+                return true;
+    }
     return false;
 }
 
@@ -227,15 +231,51 @@ static bool finds_nothing(const struct world *world, const struct fault *fault)
     struct node_range nodes = fault->nodes;
 
     for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++)
-        if (!is_away(world, node) || strikes_near(world, fault, node))
+        if (!is_away(world, node))
             return false;
-    return nodes.node_count > 0;
+    return nodes.node_count > 0 && !touches_a_job(world, fault);
+}
+
+/* A node joins in the state of the long run too, or a later purchase would be the healthier. */
+static bool lasts_until_a_node_joins(const struct world *world, const struct fault *fault)
+{
+    struct node_range nodes = fault->nodes;
+
+    for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++) {
+        int64_t from_us = planned_tenure(world, node).from_us;
+
+        if (from_us > world->now_us && from_us - fault->at_us < fault->duration_us)
+            return !fault->scripted;
+    }
+    return false;
+}
+
+static bool open_fault(struct world *world, struct fault_record struck, int64_t known_us)
+{
+    struct faults *faults = world->faults;
+    struct run_record *record = world->record;
+    struct open_fault open = {.fault = (uint32_t)record->fault_record_count,
+                              .known_us = known_us,
+                              .repaired_us = after(struck.fault.at_us, struck.fault.duration_us)};
+
+    if (!ARRAY_RESERVE(faults->open, faults->open_capacity, faults->open_count + 1) ||
+        !ARRAY_RESERVE(record->fault_records, record->fault_record_capacity,
+                       record->fault_record_count + 1))
+        return error_no_memory(world->error);
+    /* However brief the fault, the jobs that it stopped are dead. */
+    if (known_us != RS_NEVER)
+        open.repaired_us = later_of(open.repaired_us, known_us);
+    record->fault_records[record->fault_record_count++] = struck;
+    faults->open[faults->open_count++] = open;
+    faults->hidden_count++;
+    if (struck.fault.effect == FAULT_SPINE && world->network)
+        network_fail_spine(world->network, struck.fault.spine);
+    return reconsider_touched(world, &struck.fault);
 }
 
 static bool strike(struct world *world)
 {
-    struct faults *faults = world->faults;
-    struct run_record *record = world->record;
+    const struct run_record *record = world->record;
     struct fault fault;
 
     if (record->fault_record_count + record->outage_count > MOST_RECORDS)
@@ -243,33 +283,28 @@ static bool strike(struct world *world)
                          "the run meets more than %s faults and outages; check the rates, and the "
                          "units of the trace's times",
                          format_count(MOST_RECORDS).text);
-    if (!fault_stream_take(faults->stream, &fault) ||
-        !ARRAY_RESERVE(faults->open, faults->open_capacity, faults->open_count + 1) ||
-        !ARRAY_RESERVE(record->fault_records, record->fault_record_capacity,
-                       record->fault_record_count + 1))
+    if (!fault_stream_take(world->faults->stream, &fault))
         return error_no_memory(world->error);
-    if (finds_nothing(world, &fault))
-        return true;
-    fault.at_us = world->now_us;
+    fault.at_us += record->begin_us;
 
-    struct open_fault open = {
-        .fault = (uint32_t)record->fault_record_count,
-        .known_us = after(world->now_us, known_after_us(&fault, &world->options->recovery)),
-        .repaired_us = after(world->now_us, fault.duration_us)};
-    /* However brief the fault, the jobs that it stopped are dead. */
-    if (open.known_us != RS_NEVER)
-        open.repaired_us = later_of(open.repaired_us, open.known_us);
-    record->fault_records[record->fault_record_count++] = (struct fault_record){.fault = fault};
-    faults->open[faults->open_count++] = open;
-    faults->hidden_count++;
-    if (fault.effect == FAULT_SPINE && world->network)
-        network_fail_spine(world->network, fault.spine);
-    return reconsider_touched(world, &fault);
+    bool away = finds_nothing(world, &fault), inherited = away || fault.at_us < record->begin_us;
+    int64_t delay_us = known_after_us(&fault, &world->options->recovery);
+
+    if (away && !lasts_until_a_node_joins(world, &fault))
+        return true;
+    if (inherited && delay_us != RS_NEVER) {
+        /* A job that the history has running shows that the part was not out. */
+        if (touches_a_job(world, &fault))
+            return true;
+        delay_us = 0;
+    }
+    return open_fault(world, (struct fault_record){.fault = fault, .inherited = inherited},
+                      after(world->now_us, delay_us));
 }
 
 static int64_t next_strike_us(const struct world *world)
 {
-    return after(world->record->begin_us, fault_stream_next_us(world->faults->stream));
+    return after(world->record->begin_us, later_of(0, fault_stream_next_us(world->faults->stream)));
 }
 
 int64_t faults_next_us(const struct world *world)
@@ -283,6 +318,8 @@ bool faults_apply_due(struct world *world)
 
     if (faults_next_us(world) != world->now_us)
         return true;
+    if (world->now_us == world->record->begin_us && !health_keep_spares(world))
+        return false;
     while (next_strike_us(world) == world->now_us)
         if (!strike(world))
             return false;
@@ -304,6 +341,35 @@ bool faults_apply_due(struct world *world)
     return true;
 }
 
+bool faults_set_inherited_aside(struct world *world)
+{
+    struct run_record *record = world->record;
+    size_t count = record->fault_record_count;
+    uint32_t own = 0, aside = (uint32_t)count;
+
+    if (!count)
+        return true;
+    struct fault_record *sorted = calloc(count, sizeof *sorted);
+    uint32_t *place_of = calloc(count, sizeof *place_of);
+    if (!sorted || !place_of) {
+        free(sorted);
+        free(place_of);
+        return error_no_memory(world->error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        place_of[i] = record->fault_records[i].inherited ? --aside : own++;
+        sorted[place_of[i]] = record->fault_records[i];
+    }
+    for (size_t i = 0; i < record->outage_count; i++)
+        record->outages[i].fault = place_of[record->outages[i].fault];
+    free(place_of);
+    free(record->fault_records);
+    record->fault_records = sorted;
+    record->fault_record_count = own;
+    record->fault_record_capacity = count;
+    return true;
+}
+
 bool faults_open(struct world *world)
 {
     if (!world->options->faults)
@@ -311,10 +377,11 @@ bool faults_open(struct world *world)
     world->interrupted_us = calloc(world->workload->job_count + 1, sizeof *world->interrupted_us);
     world->faults = calloc(1, sizeof *world->faults);
     if (world->faults)
-        world->faults->stream = fault_stream_create(world->options->faults, world->options->seed);
+        world->faults->stream = fault_stream_create(world->options->faults, world->options->seed,
+                                                    run_dates_of(world->workload));
     if (!world->interrupted_us || !world->faults || !world->faults->stream)
         return error_no_memory(world->error);
-    world->faults->next_step_us = next_strike_us(world);
+    world->faults->next_step_us = world->record->begin_us;
     return true;
 }
 

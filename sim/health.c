@@ -218,10 +218,21 @@ bool health_open(struct world *world)
             world->options->tenures   ? " that are there throughout"
             : candidates < node_count ? " with GPUs"
                                       : "");
-    for (uint32_t node = node_count - 1; world->health->spare_count < spares; node--)
-        if (could_be_spare(world, node) &&
-            !withdraw(world, node, (struct node_health){.spare = true}))
-            return false;
+    return true;
+}
+
+/* A node on which the history has a job running is taken only for want of an idle one. */
+bool health_keep_spares(struct world *world)
+{
+    const struct health *health = world->health;
+
+    for (int or_busy = 0; or_busy < 2; or_busy++)
+        for (uint32_t node = world->cluster->node_count;
+             health->spare_count < spares_wanted(world) && node--;)
+            if (could_be_spare(world, node) && !health->nodes[node].spare &&
+                (or_busy || !held_on(world, node)) &&
+                !withdraw(world, node, (struct node_health){.spare = true}))
+                return false;
     return true;
 }
 

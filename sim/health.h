@@ -9,6 +9,9 @@
 bool health_open(struct world *world);
 void health_close(struct world *world);
 
+/* Once, after running jobs are adopted and before any fault. */
+bool health_keep_spares(struct world *world);
+
 /* `out` is a mask of the node's GPUs, or FAULT_WHOLE_NODES. */
 bool health_set(struct world *world, uint32_t node, uint64_t out);
 

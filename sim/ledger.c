@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "input/units.h"
+#include "sim/faults.h"
 #include "sim/health.h"
 #include "sim/probing.h"
 #include "sim/tenure.h"
@@ -78,6 +79,8 @@ bool ledger_close(struct world *world)
     const struct cluster *cluster = world->cluster;
     struct run_record *record = world->record;
 
+    if (!faults_set_inherited_aside(world))
+        return false;
     clip_faults(record);
     if (!tenure_close(world))
         return false;

@@ -77,6 +77,7 @@ struct tenure {
 struct fault_record {
     struct fault fault;
     uint32_t jobs_interrupted;
+    bool inherited; /* see sim/faults.h; a finished record counts none such */
 };
 
 /* The uplinks of one leaf or pod. Load is what jobs would send while they communicate, over what

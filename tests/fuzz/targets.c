@@ -68,7 +68,8 @@ static bool read_faults(const char *name, struct error *error)
 {
     struct cluster *cluster = cluster_open("h100-1024", error);
     struct fault_model *model = cluster ? fault_model_open(name, cluster, error) : NULL;
-    struct fault_stream *stream = model ? fault_stream_create(model, 1) : NULL;
+    struct fault_stream *stream =
+        model ? fault_stream_create(model, 1, (struct run_dates){0}) : NULL;
     bool ok = stream != NULL;
 
     for (int i = 0; ok && i < FAULTS_DRAWN && fault_stream_next_us(stream) != INT64_MAX; i++)

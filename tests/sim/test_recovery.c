@@ -99,12 +99,45 @@ static void two_policies_meet_the_same_faults(void **state)
     run_record_destroy(other);
 }
 
+/* A month-long job on 128 of 132 nodes. The small job only makes the run begin before it. */
+static double share_overrunning(int64_t submit_us)
+{
+    enum { SEEDS = 400 };
+    const struct job jobs[] = {{.gpus = 1, .work_us = SECOND_US},
+                               {.gpus = 1024, .submit_us = submit_us, .work_us = 30 * DAY_US}};
+    struct sim_options options = sim_defaults();
+    double late = 0;
+
+    options.network = false;
+    for (options.seed = 1; options.seed <= SEEDS; options.seed++) {
+        struct run_record *record = replay_with_faults("h100-1056", "llama3", jobs, 2, options);
+
+        late += record->jobs[1].outcome != OUTCOME_COMPLETED ||
+                record->jobs[1].end_us - submit_us > 35 * DAY_US;
+        run_record_destroy(record);
+    }
+    print_message("%.3f overrun\n", late / SEEDS);
+    return late / SEEDS;
+}
+
+/* From a start with every node up, a sixth would overrun. The tolerance is three standard errors.
+ */
+static void a_job_overruns_as_often_at_the_start_as_a_year_in(void **state)
+{
+    double at_start = share_overrunning(0), a_year_in = share_overrunning(365 * DAY_US);
+
+    (void)state;
+    assert_near(at_start, a_year_in, 0.1);
+    assert_near(at_start, 0.43, 0.075);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(efficiency_matches_daly),
         cmocka_unit_test(a_job_that_cannot_finish_is_lost_or_left),
         cmocka_unit_test(nodes_without_gpus_are_no_spares_and_get_none),
+        cmocka_unit_test(a_job_overruns_as_often_at_the_start_as_a_year_in),
         cmocka_unit_test(two_policies_meet_the_same_faults),
     };
 

@@ -73,14 +73,16 @@ static bool print_json(const struct experiment *experiment, struct error *error)
                           error);
 }
 
-static bool open_cluster(struct experiment *experiment, const struct scenario *scenario,
-                         struct error *error)
+static void print_replay(const struct experiment *experiment, const struct scenario *scenario)
 {
-    if (!experiment_open_cluster(experiment, scenario, error))
-        return false;
-    if (experiment->faults && *fault_model_account(experiment->faults))
-        (void)fprintf(stderr, "Replaying %s.\n", fault_model_account(experiment->faults));
-    return true;
+    if (!experiment->faults)
+        return;
+
+    struct replay_account account =
+        fault_model_account(experiment->faults, scenario->seed, run_dates_of(experiment->workload));
+
+    if (*account.text)
+        (void)fprintf(stderr, "Replaying %s.\n", account.text);
 }
 
 static bool simulate(struct experiment *experiment, const struct scenario *scenario,
@@ -103,7 +105,7 @@ static bool simulate_and_store(struct experiment *experiment, const struct scena
 {
     struct progress progress = progress_start(stderr);
     bool ok = store_check_writable(scenario->db, error) &&
-              open_cluster(experiment, scenario, error) &&
+              experiment_open_cluster(experiment, scenario, error) &&
               experiment_read_trace(experiment, scenario, stderr, error) &&
               simulate(experiment, scenario, journal_path, &progress, error);
 
@@ -112,6 +114,8 @@ static bool simulate_and_store(struct experiment *experiment, const struct scena
         ok = experiment_store(experiment, scenario, error);
     }
     progress_erase(&progress);
+    if (ok)
+        print_replay(experiment, scenario);
     return ok;
 }
 

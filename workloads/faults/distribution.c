@@ -59,6 +59,12 @@ int64_t distribution_draw_us(struct distribution distribution, const gsl_rng *rn
     return rounded_us(distribution.mean_us * draw(distribution.law, distribution.shape, rng));
 }
 
+int64_t distribution_draw_under_way_us(struct distribution distribution, const gsl_rng *rng)
+{
+    return rounded_us(distribution.mean_us *
+                      draw_by_length(distribution.law, distribution.shape, rng));
+}
+
 int64_t distribution_draw_rest_us(struct distribution distribution, const gsl_rng *rng)
 {
     double whole = draw_by_length(distribution.law, distribution.shape, rng);

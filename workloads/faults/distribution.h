@@ -12,9 +12,10 @@ struct distribution {
     double shape; /* a lognormal's sigma; a uniform's half width, as a share of its mean */
 };
 
-/* Both give 0 to RS_TIME_MAX_US. */
+/* These give 0 to RS_TIME_MAX_US. */
 int64_t distribution_draw_us(struct distribution distribution, const gsl_rng *rng);
-/* What is left of a span that is already under way at an arbitrary moment. */
+/* The whole of a span that is under way at an arbitrary moment, and what is left of one. */
+int64_t distribution_draw_under_way_us(struct distribution distribution, const gsl_rng *rng);
 int64_t distribution_draw_rest_us(struct distribution distribution, const gsl_rng *rng);
 
 /* The share of the spans that are longer than this. */

@@ -22,7 +22,7 @@ enum fault_effect {
 #define FAULT_FOR_EVER INT64_MAX
 
 struct fault {
-    int64_t at_us;       /* from the run's first arrival */
+    int64_t at_us;       /* from the run's first arrival; negative if it is under way by then */
     int64_t duration_us; /* 0 to TIME_MAX_US, or FAULT_FOR_EVER */
     enum fault_effect effect;
     bool planned;            /* maintenance: known at once, and not counted as a fault */
@@ -31,10 +31,12 @@ struct fault {
     uint32_t spine;
     double factor;
     char cause[40]; /* lower-case letters, digits and '_': it becomes part of a metric's name */
+    bool scripted;  /* a script asked for it */
 };
 
 struct fault_model;
 struct fault_stream;
+struct workload;
 
 /* `description` is a preset's name or the path of a file. The cluster outlives the model. */
 struct fault_model *fault_model_open(const char *description, const struct cluster *cluster,
@@ -47,18 +49,33 @@ const char *fault_preset_name(size_t index);
 /* Of the file and all that it names; zeroed for a preset. */
 struct fingerprint fault_model_fingerprint(const struct fault_model *model);
 
-/* A sentence on what a replayed log holds and how it is laid on the cluster; "" without one. */
-const char *fault_model_account(const struct fault_model *model);
+/* When a workload took place, which decides where a dated log begins. Zeroed if it has no dates. */
+struct run_dates {
+    bool dated;
+    int64_t first_unix_us, last_unix_us; /* its first arrival, and its last end if no job waits */
+};
+
+struct run_dates run_dates_of(const struct workload *workload);
+
+/* A sentence on what a replayed log holds and how it is laid on the run; "" without one. */
+struct replay_account {
+    char text[600];
+};
+
+struct replay_account fault_model_account(const struct fault_model *model, uint64_t seed,
+                                          struct run_dates dates);
 
 /* How often a day a node suffers something that ends its jobs, as an operator would know it from
  * the rates or the log. Scripted faults do not count. */
 double fault_model_interruptions_a_node_day(const struct fault_model *model);
 
 /* The model outlives the stream. NULL when out of memory. */
-struct fault_stream *fault_stream_create(const struct fault_model *model, uint64_t seed);
+struct fault_stream *fault_stream_create(const struct fault_model *model, uint64_t seed,
+                                         struct run_dates dates);
 void fault_stream_destroy(struct fault_stream *stream);
 
-/* Faults come in order of time, and may overlap. INT64_MAX when there are no more. */
+/* Faults come in order of time, and may overlap. The first are those that are under way when the
+ * run begins. INT64_MAX when there are no more. */
 int64_t fault_stream_next_us(const struct fault_stream *stream);
 /* False when out of memory. */
 bool fault_stream_take(struct fault_stream *stream, struct fault *fault);

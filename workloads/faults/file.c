@@ -16,8 +16,13 @@ static bool afford_source(struct fault_model *model, const struct fault_source *
                           struct error *error)
 {
     uint64_t parts = part_count(model->cluster, source->part);
+    double a_day = source->rate_a_day * (double)parts;
 
-    return model_afford(model, source->rate_a_day * (double)parts, parts, error);
+    return model_afford(model, a_day, parts, error) &&
+           (a_day * source->bursts.share * (double)source->bursts.within_us / DAY_US <=
+                MODEL_MAX_MAKERS ||
+            error_set(error, ERROR_INPUT,
+                      "millions of faults would be spreading at once; shorten the bursts' within"));
 }
 
 /* The file's own rate and repair are those of the preset's nodes and GPUs. */
@@ -143,23 +148,37 @@ static bool read_script(const struct yaml_value *value, struct fault_model *mode
     return true;
 }
 
-static bool read_replay_times(const struct yaml_value *map, struct replay_options *options,
+static bool read_replay_start(const struct yaml_value *map, struct replay_options *options,
                               struct error *error)
 {
-    const char *start = NULL, *repeat = NULL;
+    const char *start = NULL;
     enum date_order order = options->date_order;
     struct date date = {0};
 
+    if (!yaml_get_text(map, "start", &start, error))
+        return false;
+    if (!start)
+        return true;
+    options->start = strcmp(start, "seeded") == 0 ? START_SEEDED : START_STATED;
+    options->start_is_date = date_parse(start, &order, &date) == DATE_VALID;
+    options->start_us = options->start_is_date ? date.unix_us : 0;
+    return options->start == START_SEEDED || options->start_is_date || strcmp(start, "0") == 0 ||
+           parse_period_us(start, &options->start_us) ||
+           yaml_refuse(yaml_get(map, "start"), error,
+                       "\"%.80s\" is not a date or a time into the log; write it as "
+                       "2024-03-01 09:30, 90d or seeded",
+                       start);
+}
+
+static bool read_replay_times(const struct yaml_value *map, struct replay_options *options,
+                              struct error *error)
+{
+    const char *repeat = NULL;
+
     if (!yaml_get_period_us(map, "span", &options->span_us, error) ||
         !yaml_get_period_us(map, "unit", &options->unit_us, error) ||
-        !yaml_get_text(map, "start", &start, error) ||
-        !yaml_get_text(map, "repeat", &repeat, error))
+        !read_replay_start(map, options, error) || !yaml_get_text(map, "repeat", &repeat, error))
         return false;
-    if (start && date_parse(start, &order, &date) != DATE_VALID)
-        return yaml_refuse(yaml_get(map, "start"), error,
-                           "\"%.80s\" is not a date; write it as 2024-03-01 09:30", start);
-    options->start_stated = start != NULL;
-    options->start_unix_us = date.unix_us;
     options->repeat_stated = repeat != NULL;
     return !repeat || parse_switch(repeat, &options->repeat) ||
            yaml_refuse(yaml_get(map, "repeat"), error, "found \"%.80s\"; write yes or no", repeat);

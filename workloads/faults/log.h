@@ -12,15 +12,21 @@ struct logged_fault {
     char cause[CAUSE_SIZE];
 };
 
+/* Which moment of a log falls on the run's first arrival. */
+enum log_start { START_UNSTATED, START_STATED, START_SEEDED, START_BY_DATE, START_AS_WRITTEN };
+
 struct fault_log {
     struct logged_fault *faults; /* by start, once the log is laid on a cluster */
     size_t count, capacity;
-    bool dated;       /* its times were dates */
-    uint32_t servers; /* that it watched, with those that never failed */
+    bool dated;             /* its times were dates */
+    int64_t origin_unix_us; /* of a dated log, once its times count from there */
+    uint32_t servers;       /* that it watched, with those that never failed */
     int64_t span_us;
-    bool by_name; /* a server is the cluster's node of that index */
-    bool repeats;
-    char account[400];
+    bool by_name;                /* a server is the cluster's node of that index */
+    bool repeats, repeat_stated; /* see replay_start_of for the last word */
+    enum log_start start;        /* as the user asked */
+    int64_t stated_start_us;     /* from the log's origin */
+    char contents[300];          /* in words */
 };
 
 struct log_reading {

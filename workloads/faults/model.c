@@ -27,11 +27,6 @@ void model_add_fingerprint(struct fault_model *model, struct fingerprint file)
     all->bytes += file.bytes;
 }
 
-const char *fault_model_account(const struct fault_model *model)
-{
-    return model->log.account;
-}
-
 void fault_model_destroy(struct fault_model *model)
 {
     if (!model)

@@ -3,11 +3,14 @@
 #include <gsl/gsl_randist.h>
 
 #include "core/array.h"
-#include "core/railsim.h"
+#include "core/base/time.h"
+#include "workloads/faults/replay_start.h"
 
 struct copy {
     struct random_stream stream;
     int64_t origin_us; /* where this lap of the log begins in the run */
+    int64_t until_us;  /* no fault strikes from then on */
+    bool wraps;        /* the log's beginning follows its end */
     size_t next;       /* in the log */
     uint32_t turn;     /* of the seats, in this lap */
 };
@@ -24,7 +27,6 @@ uint32_t replay_copies(const struct fault_model *model)
     return (model->cluster->node_count + model->log.servers - 1) / model->log.servers;
 }
 
-/* Later copies begin somewhere inside the log, or every fault would strike in all at once. */
 static void deal(struct replay *replay, uint32_t index, uint64_t seed)
 {
     const struct fault_log *log = replay->log;
@@ -37,11 +39,20 @@ static void deal(struct replay *replay, uint32_t index, uint64_t seed)
         seats[server] = server;
     if (!log->by_name)
         gsl_ran_shuffle(&rng, seats, log->servers, sizeof *seats);
-    if (index && log->repeats)
-        copy->origin_us = -(int64_t)(gsl_rng_uniform(&rng) * (double)log->span_us);
 }
 
-struct replay *replay_create(const struct fault_model *model, uint64_t seed)
+/* A copy that starts at a seeded point begins a lap early, for the outages that run over from it.
+ * If it is played once, it goes round until it is back at that point. */
+static void wind(struct copy *copy, const struct fault_log *log, struct replay_start start)
+{
+    bool seeded = start.kind == START_SEEDED;
+
+    copy->origin_us = -start.offset_us - (seeded ? log->span_us : 0);
+    copy->wraps = start.repeats || seeded;
+    copy->until_us = seeded && !start.repeats ? log->span_us : RS_TIME_MAX_US;
+}
+
+struct replay *replay_create(const struct fault_model *model, uint64_t seed, struct run_dates dates)
 {
     uint32_t copies = replay_copies(model);
     struct replay *replay = calloc(1, sizeof *replay + copies * sizeof *replay->copies);
@@ -55,8 +66,10 @@ struct replay *replay_create(const struct fault_model *model, uint64_t seed)
         free(replay);
         return NULL;
     }
-    for (uint32_t copy = 0; copy < copies; copy++)
+    for (uint32_t copy = 0; copy < copies; copy++) {
         deal(replay, copy, seed);
+        wind(&replay->copies[copy], replay->log, replay_start_of(replay->log, copy, seed, dates));
+    }
     return replay;
 }
 
@@ -95,12 +108,14 @@ int64_t replay_seek(struct replay *replay, uint32_t index)
 
     for (struct copy *copy = &replay->copies[index];; copy->next++) {
         if (copy->next == log->count) {
-            if (!log->repeats || copy->origin_us >= RS_TIME_MAX_US)
+            if (!copy->wraps)
                 return RS_NEVER;
             begin_lap(copy, log);
         }
         int64_t at_us = copy->origin_us + log->faults[copy->next].start_us;
-        if (at_us >= 0 && node_of_next(replay, index) < replay->node_count)
+        if (at_us >= copy->until_us)
+            return RS_NEVER;
+        if (node_of_next(replay, index) < replay->node_count)
             return at_us;
     }
 }
@@ -109,10 +124,12 @@ struct fault replay_take(struct replay *replay, uint32_t index)
 {
     struct copy *copy = &replay->copies[index];
     const struct logged_fault *logged = &replay->log->faults[copy->next];
+    /* A fault without an end stops with its lap, or each would take more nodes away for good. */
+    int64_t end_us =
+        logged->end_us == FAULT_FOR_EVER && copy->wraps ? replay->log->span_us : logged->end_us;
     struct fault fault = {.at_us = copy->origin_us + logged->start_us,
-                          .duration_us = logged->end_us == FAULT_FOR_EVER
-                                             ? FAULT_FOR_EVER
-                                             : logged->end_us - logged->start_us,
+                          .duration_us =
+                              end_us == FAULT_FOR_EVER ? FAULT_FOR_EVER : end_us - logged->start_us,
                           .effect = FAULT_DOWN,
                           .nodes = {node_of_next(replay, index), 1},
                           .gpu_mask = FAULT_WHOLE_NODES,

@@ -15,8 +15,9 @@ struct replay_options {
     enum date_order date_order;
     enum mapping mapping;
     bool repeat_stated, repeat;
-    bool start_stated;
-    int64_t start_unix_us;
+    enum log_start start;
+    bool start_is_date;
+    int64_t start_us; /* a stated one: a Unix time, or else from the log's beginning */
 };
 
 bool replay_read(const char *path, const struct replay_options *options, struct fault_model *model,
@@ -25,10 +26,12 @@ bool replay_read(const char *path, const struct replay_options *options, struct 
 uint32_t replay_copies(const struct fault_model *model);
 
 /* NULL when out of memory. */
-struct replay *replay_create(const struct fault_model *model, uint64_t seed);
+struct replay *replay_create(const struct fault_model *model, uint64_t seed,
+                             struct run_dates dates);
 void replay_destroy(struct replay *replay);
 
-/* Finds the time of that copy's next fault, or RS_NEVER. It comes before each take. */
+/* Finds the time of that copy's next fault, or RS_NEVER. It comes before each take. The first
+ * are before the run, and may be over by then. */
 int64_t replay_seek(struct replay *replay, uint32_t index);
 struct fault replay_take(struct replay *replay, uint32_t index);
 

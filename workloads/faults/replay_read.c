@@ -57,6 +57,7 @@ static bool settle_servers(struct log_reading *reading, const struct replay_opti
 
     log->by_name = options->mapping ? options->mapping == MAPPING_NAMES
                                     : !options->servers && names_a_node(&reading->servers, cluster);
+    log->repeat_stated = options->repeat_stated;
     log->repeats = options->repeat_stated ? options->repeat : !log->by_name;
     if (log->by_name)
         return map_by_name(reading, cluster, error);
@@ -72,22 +73,27 @@ static bool settle_servers(struct log_reading *reading, const struct replay_opti
                     seen);
 }
 
+/* A dated log began with its first fault, unless the user starts it earlier. */
 static bool settle_start(struct log_reading *reading, const struct replay_options *options,
                          struct error *error)
 {
     struct fault_log *log = reading->log;
-    int64_t origin_us = options->start_stated ? options->start_unix_us : log->faults->start_us;
 
+    log->start = options->start;
+    log->stated_start_us = options->start_us;
     if (!log->dated)
-        return !options->start_stated ||
-               error_at(error, reading->path, 0, "its times are not dates; remove start");
-    if (log->faults->start_us < origin_us)
-        return error_at(error, reading->path, log->faults->line,
-                        "this fault is before the replay's start; remove it, or start earlier");
+        return !options->start_is_date ||
+               error_at(error, reading->path, 0,
+                        "its times are not dates; give start as a time into the log, such as 90d");
+    log->origin_unix_us = log->faults->start_us;
+    if (options->start_is_date) {
+        log->origin_unix_us = earlier_of(log->origin_unix_us, options->start_us);
+        log->stated_start_us -= log->origin_unix_us;
+    }
     for (struct logged_fault *fault = log->faults; fault < log->faults + log->count; fault++) {
-        fault->start_us -= origin_us;
+        fault->start_us -= log->origin_unix_us;
         if (fault->end_us != FAULT_FOR_EVER)
-            fault->end_us -= origin_us;
+            fault->end_us -= log->origin_unix_us;
     }
     return true;
 }
@@ -95,7 +101,7 @@ static bool settle_start(struct log_reading *reading, const struct replay_option
 static bool settle_span(struct log_reading *reading, int64_t stated_us, struct error *error)
 {
     struct fault_log *log = reading->log;
-    struct logged_fault *last = &log->faults[log->count - 1];
+    const struct logged_fault *last = &log->faults[log->count - 1];
 
     log->span_us = later_of(last->start_us, SECOND_US);
     for (const struct logged_fault *fault = log->faults; fault <= last; fault++)
@@ -107,14 +113,13 @@ static bool settle_span(struct log_reading *reading, int64_t stated_us, struct e
                         format_exact_duration(last->start_us).text);
     if (stated_us)
         log->span_us = stated_us;
-    /* Or each lap would take more nodes away for good. */
-    for (struct logged_fault *fault = log->faults; log->repeats && fault <= last; fault++)
-        if (fault->end_us == FAULT_FOR_EVER)
-            fault->end_us = log->span_us;
-    return true;
+    return log->stated_start_us <= log->span_us ||
+           error_at(error, reading->path, 0,
+                    "the replay's start is %s after the log's end; start earlier",
+                    format_duration(log->stated_start_us - log->span_us).text);
 }
 
-static bool write_account(struct log_reading *reading, struct error *error)
+static bool describe_contents(struct log_reading *reading, struct error *error)
 {
     struct fault_log *log = reading->log;
     int64_t *down_until_us = calloc(log->servers, sizeof *down_until_us);
@@ -129,13 +134,13 @@ static bool write_account(struct log_reading *reading, struct error *error)
         down_until_us[fault->server] = later_of(down_until_us[fault->server], fault->end_us);
     }
     free(down_until_us);
-    (void)snprintf(log->account, sizeof log->account,
+    (void)snprintf(log->contents, sizeof log->contents,
                    "%zu faults on %u of %u servers in %s (%zu of no length, %zu on a server "
-                   "already down), %s and played %s",
+                   "already down), %s",
                    log->count, reading->servers.count, log->servers,
                    format_duration(log->span_us).text, instant, overlapping,
-                   log->by_name ? "matched to the nodes by name" : "dealt to the nodes by the seed",
-                   log->repeats ? "over and over" : "once");
+                   log->by_name ? "matched to the nodes by name"
+                                : "dealt to the nodes by the seed");
     return true;
 }
 
@@ -157,7 +162,7 @@ static bool lay_on_cluster(struct log_reading *reading, const struct replay_opti
     if (!model_afford(model, log->repeats || copies > 1 ? faults_a_day : 0, copies, error))
         return error_locate(error, reading->path, 0);
     model_add_fingerprint(model, reading->fingerprint);
-    return write_account(reading, error);
+    return describe_contents(reading, error);
 }
 
 bool replay_read(const char *path, const struct replay_options *options, struct fault_model *model,

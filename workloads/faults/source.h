@@ -42,18 +42,32 @@ struct fault_clock {
     struct part part;
 };
 
-/* Sets the clock going, and returns the time of its first fault. */
-int64_t fault_clock_start(struct fault_clock *clock, const struct fault_source *source,
-                          struct part part, uint64_t seed);
+struct fault_clock fault_clock_for(const struct fault_source *source, struct part part,
+                                   uint64_t seed);
 
 /* Draws a fault that is not yet aimed at anything. */
 struct fault fault_clock_strike(struct fault_clock *clock, int64_t at_us);
 
-/* Whether a fault spreads; if so, how much later, and to which of `others` parts. */
-bool fault_clock_spreads(struct fault_clock *clock, uint32_t others, int64_t *delay_us,
-                         uint32_t *other);
-
 /* From the part's return to its next fault; never 0. */
 int64_t fault_clock_gap_us(struct fault_clock *clock);
+
+/* Whether a fault spreads; if so, how much later. */
+bool fault_clock_spreads(struct fault_clock *clock, int64_t *delay_us);
+/* To which of `others` parts, of which there is one at least. */
+uint32_t fault_clock_victim(struct fault_clock *clock, uint32_t others);
+
+/* What an arbitrary moment of the long run finds. */
+struct clock_state {
+    bool out;
+    int64_t next_us;    /* until its next fault, if it is not out */
+    uint32_t spread;    /* faults that it has brought on, and that are not yet repaired */
+    uint32_t spreading; /* and those that are yet to strike */
+};
+
+struct clock_state fault_clock_look(struct fault_clock *clock);
+/* A fault that struck before such a moment, and is not repaired before it. */
+struct fault fault_clock_under_way(struct fault_clock *clock, int64_t now_us);
+/* From such a moment until a fault that is spreading strikes. */
+int64_t fault_clock_rest_of_delay_us(struct fault_clock *clock);
 
 #endif

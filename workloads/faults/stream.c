@@ -1,9 +1,13 @@
 /* Merges everything that makes faults into one order of time. Each maker knows only its next
  * fault, so memory follows the cluster's size and not the run's length. */
+#include <math.h>
+
 #include "core/array.h"
 #include "core/base/time.h"
 #include "workloads/agenda.h"
 #include "workloads/faults/replay.h"
+
+enum { LEAD_IN_REPAIRS = 10 };
 
 struct fault_stream {
     const struct fault_model *model;
@@ -35,72 +39,13 @@ static bool add_maker(struct fault_stream *stream, int64_t at_us)
     return agenda_add(&stream->makers, maker, maker, within_time(at_us));
 }
 
-static bool start_clocks(struct fault_stream *stream, size_t index, uint64_t seed)
-{
-    const struct fault_source *source = &stream->model->sources[index];
-
-    for (struct part part = {.kind = source->part};
-         source->rate_a_day > 0 && part_seek(stream->model->cluster, &part); part.unit++) {
-        if (!ARRAY_RESERVE(stream->clocks, stream->clock_capacity, stream->clock_count + 1))
-            return false;
-        struct fault_clock *clock = &stream->clocks[stream->clock_count++];
-        if (!add_maker(stream, fault_clock_start(clock, source, part, seed)))
-            return false;
-    }
-    stream->first_clock[index + 1] = (uint32_t)stream->clock_count;
-    return true;
-}
-
-static bool start_makers(struct fault_stream *stream, uint64_t seed)
-{
-    const struct fault_model *model = stream->model;
-
-    for (size_t i = 0; i < model->source_count; i++)
-        if (!start_clocks(stream, i, seed))
-            return false;
-    for (size_t i = 0; i < model->script_count; i++)
-        if (!add_maker(stream, model->script[i].first.at_us))
-            return false;
-    if (!model->log.count)
-        return true;
-    stream->replay = replay_create(model, seed);
-    if (!stream->replay)
-        return false;
-    for (uint32_t copy = 0; copy < replay_copies(model); copy++)
-        if (!add_maker(stream, replay_seek(stream->replay, copy)))
-            return false;
-    return true;
-}
-
-struct fault_stream *fault_stream_create(const struct fault_model *model, uint64_t seed)
-{
-    struct fault_stream *stream = calloc(1, sizeof *stream);
-
-    if (!stream)
-        return NULL;
-    stream->model = model;
-    if (start_makers(stream, seed))
-        return stream;
-    fault_stream_destroy(stream);
-    return NULL;
-}
-
-void fault_stream_destroy(struct fault_stream *stream)
-{
-    if (!stream)
-        return;
-    agenda_clear(&stream->makers);
-    agenda_clear(&stream->ready);
-    free(stream->clocks);
-    free(stream->slots);
-    replay_destroy(stream->replay);
-    free(stream);
-}
-
+/* One that is over before the run begins is dropped. */
 static bool make(struct fault_stream *stream, struct fault fault)
 {
     uint32_t slot = stream->first_free;
 
+    if (fault.at_us < 0 && fault.duration_us <= -fault.at_us)
+        return true;
     if (slot == stream->slot_count) {
         if (!ARRAY_RESERVE(stream->slots, stream->slot_capacity, stream->slot_count + 1))
             return false;
@@ -119,28 +64,28 @@ static bool make_on(struct fault_stream *stream, struct part part, struct fault 
     return true;
 }
 
-static bool spread(struct fault_stream *stream, uint32_t from, int64_t now_us)
+static bool make_on_another(struct fault_stream *stream, uint32_t from, struct fault fault)
 {
     struct fault_clock *clock = &stream->clocks[from];
     const uint32_t *first = &stream->first_clock[clock->source - stream->model->sources];
-    int64_t delay_us;
-    uint32_t other;
+    uint32_t others = first[1] - first[0] - 1;
 
-    if (!fault_clock_spreads(clock, first[1] - first[0] - 1, &delay_us, &other))
+    if (!others)
         return true;
-    other += first[0];
-    other += other >= from;
-    return make_on(stream, stream->clocks[other].part,
-                   fault_clock_strike(clock, now_us + delay_us));
+    uint32_t other = first[0] + fault_clock_victim(clock, others);
+    return make_on(stream, stream->clocks[other + (other >= from)].part, fault);
 }
 
 static bool run_clock(struct fault_stream *stream, uint32_t index, int64_t *at_us)
 {
     struct fault_clock *clock = &stream->clocks[index];
     struct fault fault = fault_clock_strike(clock, *at_us);
+    int64_t delay_us;
 
     *at_us += fault.duration_us + fault_clock_gap_us(clock);
-    return make_on(stream, clock->part, fault) && spread(stream, index, fault.at_us);
+    return make_on(stream, clock->part, fault) &&
+           (!fault_clock_spreads(clock, &delay_us) ||
+            make_on_another(stream, index, fault_clock_strike(clock, fault.at_us + delay_us)));
 }
 
 static bool run_script(struct fault_stream *stream, size_t index, int64_t *at_us)
@@ -149,6 +94,7 @@ static bool run_script(struct fault_stream *stream, size_t index, int64_t *at_us
     struct fault fault = scripted->first;
 
     fault.at_us = *at_us;
+    fault.scripted = true;
     *at_us = scripted->every_us ? *at_us + scripted->every_us : RS_NEVER;
     return make(stream, fault);
 }
@@ -181,6 +127,104 @@ static bool run_next_maker(struct fault_stream *stream)
 
     agenda_move(&stream->makers, maker, within_time(at_us));
     return made;
+}
+
+static bool start_clock(struct fault_stream *stream, uint32_t index, int64_t now_us)
+{
+    struct fault_clock *clock = &stream->clocks[index];
+    struct clock_state state = fault_clock_look(clock);
+    int64_t next_us = now_us + state.next_us;
+    bool ok = true;
+
+    if (state.out) {
+        struct fault fault = fault_clock_under_way(clock, now_us);
+
+        next_us = fault.at_us + fault.duration_us + fault_clock_gap_us(clock);
+        ok = make_on(stream, clock->part, fault);
+    }
+    for (uint32_t i = 0; ok && i < state.spread; i++)
+        ok = make_on_another(stream, index, fault_clock_under_way(clock, now_us));
+    for (uint32_t i = 0; ok && i < state.spreading; i++)
+        ok = make_on_another(
+            stream, index, fault_clock_strike(clock, now_us + fault_clock_rest_of_delay_us(clock)));
+    return ok && add_maker(stream, next_us);
+}
+
+/* Each clock starts at an arbitrary moment of its long run. That gives the right number of parts
+ * out, but not that the two faults of a burst are out together, so a source with bursts starts
+ * some repairs' time before the run. */
+static bool start_clocks(struct fault_stream *stream, size_t index, uint64_t seed)
+{
+    const struct fault_source *source = &stream->model->sources[index];
+    double lead_us = source->bursts.share > 0 ? LEAD_IN_REPAIRS * source->repair.mean_us : 0;
+
+    for (struct part part = {.kind = source->part};
+         source->rate_a_day > 0 && part_seek(stream->model->cluster, &part); part.unit++) {
+        if (!ARRAY_RESERVE(stream->clocks, stream->clock_capacity, stream->clock_count + 1))
+            return false;
+        stream->clocks[stream->clock_count++] = fault_clock_for(source, part, seed);
+    }
+    stream->first_clock[index + 1] = (uint32_t)stream->clock_count;
+    for (uint32_t clock = stream->first_clock[index]; clock < stream->clock_count; clock++)
+        if (!start_clock(stream, clock, -(int64_t)fmin(lead_us, (double)TIME_MAX_US)))
+            return false;
+    return true;
+}
+
+static bool start_makers(struct fault_stream *stream, uint64_t seed, struct run_dates dates)
+{
+    const struct fault_model *model = stream->model;
+
+    for (size_t i = 0; i < model->source_count; i++)
+        if (!start_clocks(stream, i, seed))
+            return false;
+    for (size_t i = 0; i < model->script_count; i++)
+        if (!add_maker(stream, model->script[i].first.at_us))
+            return false;
+    if (!model->log.count)
+        return true;
+    stream->replay = replay_create(model, seed, dates);
+    if (!stream->replay)
+        return false;
+    for (uint32_t copy = 0; copy < replay_copies(model); copy++)
+        if (!add_maker(stream, replay_seek(stream->replay, copy)))
+            return false;
+    return true;
+}
+
+/* After this every maker that runs makes a fault, so its time is that of the stream's next. */
+static bool run_until_start(struct fault_stream *stream)
+{
+    while (agenda_next_us(&stream->makers) < 0)
+        if (!run_next_maker(stream))
+            return false;
+    return true;
+}
+
+struct fault_stream *fault_stream_create(const struct fault_model *model, uint64_t seed,
+                                         struct run_dates dates)
+{
+    struct fault_stream *stream = calloc(1, sizeof *stream);
+
+    if (!stream)
+        return NULL;
+    stream->model = model;
+    if (start_makers(stream, seed, dates) && run_until_start(stream))
+        return stream;
+    fault_stream_destroy(stream);
+    return NULL;
+}
+
+void fault_stream_destroy(struct fault_stream *stream)
+{
+    if (!stream)
+        return;
+    agenda_clear(&stream->makers);
+    agenda_clear(&stream->ready);
+    free(stream->clocks);
+    free(stream->slots);
+    replay_destroy(stream->replay);
+    free(stream);
 }
 
 int64_t fault_stream_next_us(const struct fault_stream *stream)
