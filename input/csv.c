@@ -227,6 +227,31 @@ bool csv_refuse_heading(const char *file, int64_t line, const char *heading, str
                     heading);
 }
 
+struct csv_row *csv_row_copy(const struct csv_row *row)
+{
+    size_t size = sizeof *row + row->count * sizeof *row->cells;
+
+    for (size_t i = 0; i < row->count; i++)
+        size += row->cells[i].length + 1;
+
+    struct csv_row *copy = malloc(size);
+
+    if (!copy)
+        return NULL;
+
+    struct cell *cells = (struct cell *)(copy + 1);
+    char *text = (char *)(cells + row->count);
+
+    *copy = *row;
+    copy->cells = cells;
+    for (size_t i = 0; i < row->count; i++) {
+        cells[i] = (struct cell){memcpy(text, row->cells[i].text, row->cells[i].length + 1),
+                                 row->cells[i].length};
+        text += row->cells[i].length + 1;
+    }
+    return copy;
+}
+
 bool csv_is_total_label(const char *text)
 {
     return !is_digit(text[0]) && (csv_same_name(text, "total") || csv_same_name(text, "totals") ||

@@ -28,6 +28,9 @@ bool csv_reader_split(struct csv_reader *reader, const struct line *line, char d
 bool csv_reader_next(struct csv_reader *reader, struct csv_row *row, struct error *error);
 void csv_reader_destroy(struct csv_reader *reader);
 
+/* A copy that outlasts the reader, in one block that the caller frees. NULL when out of memory. */
+struct csv_row *csv_row_copy(const struct csv_row *row);
+
 /* Column names are the same whatever their case, spaces, hyphens and underscores. */
 bool csv_same_name(const char *a, const char *b);
 /* `header->filled` if there is none. An exact spelling wins over one that is only alike. */

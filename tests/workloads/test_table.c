@@ -142,9 +142,10 @@ static void maps_columns_and_units_and_keeps_those_with_our_names(void **state)
     assert_string_equal(trace_as_text("job_id,at,Ran (min),cards,ram,user\na,1500,2,8,4,u\n",
                                       "submit=at:ms,duration=Ran (min),gpus=cards,memory=ram:GiB"),
                         "job_id,submit,duration,gpus,memory,user\na,1.5,120,8,4096,u\n");
-    assert_string_equal(
-        trace_as_text("submit,from,to,gpus\n0,5,12,1\n0,9,8,1\n", "start=from:s,end=to:s"),
-        HEADER "1,0,7,1\n1 skipped: submit, start and end are out of order (line 3)\n");
+    assert_string_equal(trace_as_text("submit,from,to,gpus\n0,5,12,1\n0,9,8,1\n",
+                                      "submit=submit:s,start=from:s,end=to:s"),
+                        HEADER
+                        "1,0,7,1\n1 skipped: submit, start and end are out of order (line 3)\n");
     assert_string_equal(
         trace_as_text("submit,duration,gpus,nodes\n01/03/2024,1,1,4\n02/03/2024,1,1,4\n",
                       "submit=submit:dmy,nodes="),
@@ -177,6 +178,68 @@ static void times_in_another_unit_never_pass_silently_as_seconds(void **state)
     assert_contains(own("a,0,1,1\nb,2000000000,1,1\n"), "but looks like milliseconds");
     assert_contains(own("a,45000.25,1,1\n"), "submit=submit:d");
     assert_string_equal(own("a,1700000000,1,1\n"), HEADER "a,1700000000,1,1\n");
+}
+
+#define JOB_TABLE                                                  \
+    "id_job,timelimit,time_submit,time_start,time_end,gpu_count\n" \
+    "1,240,1772438400,1772438400,1772445600,2\n"                   \
+    "2,4294967294,1772438460,1772438460,1772474460,4\n"            \
+    "3,4294967295,1772438520,1772438520,1772442120,1\n"
+#define JOB_TABLE_COLUMNS "submit=time_submit:s,start=time_start:s,end=time_end:s,gpus=gpu_count"
+
+static void reads_slurms_job_table_once_the_unit_of_its_limits_is_stated(void **state)
+{
+    (void)state;
+    assert_string_equal(trace_as_text(JOB_TABLE, JOB_TABLE_COLUMNS), HEADER
+                        "1,1772438400,7200,2\n2,1772438460,36000,4\n3,1772438520,3600,1\n"
+                        "the numbers in timelimit were not read, since their unit is not known; "
+                        "state it, as in --columns 'time_limit=timelimit:min'\n");
+    assert_string_equal(trace_as_text(JOB_TABLE, JOB_TABLE_COLUMNS ",time_limit=timelimit:min"),
+                        "job_id,submit,duration,gpus,time_limit\n1,1772438400,7200,2,14400\n"
+                        "2,1772438460,36000,4,\n3,1772438520,3600,1,\n");
+}
+
+static void a_foreign_column_with_one_of_our_names_has_no_known_unit(void **state)
+{
+    const char *bare = trace_as_text(
+        "submit,duration,cards,memory,overrun,held_until\n0,5,1,64,9,9\n", "gpus=cards");
+
+    (void)state;
+    assert_contains(bare, HEADER "1,0,5,1\n");
+    assert_contains(bare, "duration was read as seconds");
+    assert_contains(bare, "'memory=memory:MiB'");
+    assert_contains(bare, "the numbers in overrun were not read");
+    assert_contains(bare, "the numbers in held_until were not read");
+    assert_string_equal(
+        trace_as_text("submit,duration,cards,memory,time_limit\n0s,5s,1,1G,01:00:00\n",
+                      "gpus=cards"),
+        "job_id,submit,duration,gpus,time_limit,memory\n1,0,5,1,3600,1024\n");
+    assert_string_equal(
+        trace_as_text("name,submit,duration,gpus,time_limit\na,0,5,1,60\n", "job_id=name"),
+        "job_id,submit,duration,gpus,time_limit\na,0,5,1,60\n");
+}
+
+#define TWO_JOBS "a,0,10,1\nb,0,10,0.500\n"
+
+static void a_total_is_skipped_whatever_it_holds(void **state)
+{
+    static const char *const TOTALS[] = {"Total,0,20,1.5\n",
+                                         "Total,,20,\n",
+                                         "TOTAL,20\n",
+                                         ",Total,20,1.5\n",
+                                         "Total,2024-03-01,#VALUE!,-1\n",
+                                         "Total,9e15,\"1,234\",2\n# the end\n"};
+
+    (void)state;
+    for (size_t i = 0; i < LENGTH_OF(TOTALS); i++)
+        assert_string_equal(own(text_printf(TWO_JOBS "%s", TOTALS[i])),
+                            HEADER TWO_JOBS "1 skipped: the total of the rows above (line 4)\n");
+    assert_contains(own(TWO_JOBS "Total,0,20,1.5\nGrand total,0,20,1.5\n"), "2 skipped: the total");
+    assert_contains(trace_as_text("gpus,submit,duration,job_id\n1,0,1,a\n1.5,0,1,Total\n", NULL),
+                    "1 skipped: the total");
+    assert_string_equal(own("a,0,1,1\ntotal,1,2,4\nb,2,1,1\n"),
+                        HEADER "a,0,1,1\ntotal,1,2,4\nb,2,1,1\n");
+    assert_contains(own("a,0,1,1\nTotal,0,1,1.5\nb,2,1,1\n"), ":3: gpus: \"1.5\"");
 }
 
 static void a_heading_may_give_its_unit_in_brackets(void **state)
@@ -258,6 +321,9 @@ int main(void)
         cmocka_unit_test(maps_columns_and_units_and_keeps_those_with_our_names),
         cmocka_unit_test(refuses_a_bad_mapping),
         cmocka_unit_test(times_in_another_unit_never_pass_silently_as_seconds),
+        cmocka_unit_test(reads_slurms_job_table_once_the_unit_of_its_limits_is_stated),
+        cmocka_unit_test(a_foreign_column_with_one_of_our_names_has_no_known_unit),
+        cmocka_unit_test(a_total_is_skipped_whatever_it_holds),
         cmocka_unit_test(a_heading_may_give_its_unit_in_brackets),
         cmocka_unit_test(refuses_an_arrival_that_a_spreadsheet_has_rounded),
         cmocka_unit_test(survives_damage_anywhere),

@@ -156,8 +156,10 @@ bool detail_columns_read(struct values *values, int64_t submit_us, struct job_de
 {
     for (enum field field = FIRST_DETAIL; field < DETAILS_END; field++) {
         union detail detail = {0};
+        bool is_time = COLUMNS[field].kind == SPAN || COLUMNS[field].kind == INSTANT;
 
-        if (is_left_out(value_cell(values, field), field))
+        if (is_left_out(value_cell(values, field), field) ||
+            (is_time && value_lacks_unit(values, field)))
             continue;
         if (!read_detail(values, field, submit_us, &detail))
             return false;

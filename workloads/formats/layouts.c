@@ -63,6 +63,15 @@ static bool fill_in(struct mapping *mapping, const char *columns, const struct c
     return complete;
 }
 
+static bool renames_a_required_field(const struct mapping *given)
+{
+    for (enum field field = FIELD_SUBMIT; field <= FIELD_GPUS; field++)
+        if (is_mapped(given, field) &&
+            !csv_same_name(given->columns[field].name, FIELD_NAMES[field]))
+            return true;
+    return is_mapped(given, FIELD_END);
+}
+
 /* In our own format, each column is named after its field. */
 static void fill_in_own(struct mapping *mapping, const struct csv_row *header)
 {
@@ -70,8 +79,11 @@ static void fill_in_own(struct mapping *mapping, const struct csv_row *header)
         struct column *column = &mapping->columns[field];
 
         if (!column->mentioned && has_column(header, FIELD_NAMES[field])) {
-            column->mentioned = true;
-            snprintf(column->name, sizeof column->name, "%s", FIELD_NAMES[field]);
+            column->mentioned = column->by_name_alone = true;
+            snprintf(column->name, sizeof column->name, "%s",
+                     mapping->foreign
+                         ? header->cells[csv_find_column(header, FIELD_NAMES[field])].text
+                         : FIELD_NAMES[field]);
         }
         for (size_t i = 0; !column->mentioned && i < header->filled; i++)
             column_take_with_unit(column, field, header->cells[i].text);
@@ -87,6 +99,7 @@ static bool apply(const struct layout *layout, const struct csv_row *header,
         !fill_in(mapping, layout->required, header))
         return false;
     *mapping = *given;
+    mapping->foreign = renames_a_required_field(given);
     if (is_mapped(given, FIELD_END))
         mapping->columns[FIELD_DURATION].mentioned = true;
     fill_in(mapping, layout->required, header);

@@ -65,6 +65,7 @@ enum { COLUMN_NAME_MAX = 128 };
 
 struct column {
     bool mentioned;
+    bool by_name_alone;         /* nobody asked for it, but it bears the field's name */
     char name[COLUMN_NAME_MAX]; /* "" if the field is not to be read */
     char unit_name[16];
     int64_t unit; /* microseconds or bytes; 0 if nothing says */
@@ -74,6 +75,7 @@ struct column {
 
 struct mapping {
     struct column columns[FIELD_COUNT];
+    bool foreign; /* the table is not in our own format, so a name of ours implies no unit */
 };
 
 static inline bool is_instant(enum field field)

@@ -16,16 +16,20 @@ struct table {
     struct values values;
     struct names traffic_texts; /* numbered as the workload's traffics are */
     size_t column_count;
-    bool *is_read;      /* for each column */
-    bool has_details;   /* in some column */
-    bool ends_in_total; /* the last job so far is labelled as a spreadsheet's total */
+    bool *is_read;    /* for each column */
+    bool has_details; /* in some column */
+
+    /* A copy of a row that is labelled as a total. It is one unless a job follows, so it is not
+     * read until then: sums need be no valid values, and would mislead the checks of units. */
+    struct csv_row *total;
 };
 
 static bool read_amount(struct values *values, enum field field, uint32_t *amount)
 {
     int64_t value;
 
-    if (!is_mapped(&values->mapping, field))
+    if (!is_mapped(&values->mapping, field) ||
+        (field == FIELD_MEMORY && value_lacks_unit(values, field)))
         return true;
     if (!(field == FIELD_MEMORY ? value_memory(values, &value)
                                 : value_count(values, field, &value)))
@@ -66,7 +70,8 @@ static bool read_request(struct values *values, struct job *job)
 {
     struct workload *workload = values->intake->workload;
 
-    if (!value_span(values, FIELD_TIME_LIMIT, &job->limit_us))
+    if (!value_lacks_unit(values, FIELD_TIME_LIMIT) &&
+        !value_span(values, FIELD_TIME_LIMIT, &job->limit_us))
         return false;
     if (job->limit_us == VALUE_ABSENT)
         job->limit_us = 0;
@@ -201,7 +206,6 @@ static bool read_job(struct table *table)
         id = number_as_id(intake->account->rows + 1, &space);
     else
         origin.unread_hash = hash_unread_cells(table);
-    table->ends_in_total = csv_is_total_label(values->row.cells[0].text);
     return intake_keep(intake, &job, id, origin);
 }
 
@@ -277,13 +281,52 @@ static bool take_layout(struct table *table, const char *layout)
                            "columns not read: %s; --columns can map them", unread.text);
 }
 
-static bool finish_rows(struct table *table)
+/* The label is the row's first text, or stands in place of an id. */
+static bool is_labelled_total(const struct values *values)
 {
-    struct intake *intake = table->values.intake;
+    const struct csv_row *row = &values->row;
+    size_t first = 0, id = values->mapping.columns[FIELD_JOB_ID].index;
 
-    if (table->ends_in_total && intake->workload->job_count > 1)
-        intake_withdraw(intake, intake->workload->job_count - 1, REMARK_TOTAL);
-    return values_finish(&table->values);
+    while (first + 1 < row->filled && row->cells[first].length == 0)
+        first++;
+    return csv_is_total_label(row->cells[first].text) ||
+           (is_mapped(&values->mapping, FIELD_JOB_ID) && id < row->count &&
+            csv_is_total_label(row->cells[id].text));
+}
+
+static void skip_total(struct table *table)
+{
+    if (table->total)
+        intake_pass_over(table->values.intake, REMARK_TOTAL, table->total->line);
+    free(table->total);
+    table->total = NULL;
+}
+
+static bool read_total_as_job(struct table *table)
+{
+    struct csv_row next = table->values.row;
+
+    table->values.row = *table->total;
+
+    bool ok = read_row(table);
+
+    table->values.row = next;
+    free(table->total);
+    table->total = NULL;
+    return ok;
+}
+
+static bool take_row(struct table *table)
+{
+    const struct values *values = &table->values;
+
+    if (values->row.comment)
+        return read_row(table);
+    if (values->intake->account->rows == 0 || !is_labelled_total(values))
+        return (!table->total || read_total_as_job(table)) && read_row(table);
+    skip_total(table);
+    table->total = csv_row_copy(&values->row);
+    return table->total || error_no_memory(values->intake->error);
 }
 
 static bool read_rows(struct table *table)
@@ -291,9 +334,11 @@ static bool read_rows(struct table *table)
     struct values *values = &table->values;
 
     while (csv_reader_next(table->reader, &values->row, values->intake->error)) {
-        if (values->row.count == 0)
-            return finish_rows(table);
-        if (!read_row(table))
+        if (values->row.count == 0) {
+            skip_total(table);
+            return values_finish(values);
+        }
+        if (!take_row(table))
             return false;
     }
     return false;
@@ -311,6 +356,7 @@ static void close_table(struct table *table)
     csv_reader_destroy(table->reader);
     names_clear(&table->traffic_texts);
     free(table->is_read);
+    free(table->total);
 }
 
 /* By the delimiter that gives the most cells. */

@@ -53,6 +53,16 @@ static bool scan(struct values *values, struct cell cell, struct decimal *number
     return numeral_parse(&values->numerals, cell, values->row.line, number);
 }
 
+bool value_lacks_unit(struct values *values, enum field field)
+{
+    struct decimal number;
+    bool lacks = values->mapping.foreign && values->mapping.columns[field].by_name_alone &&
+                 scan(values, value_cell(values, field), &number);
+
+    values->left_unread[field] |= lacks;
+    return lacks;
+}
+
 static void note_unitless(struct values *values, enum field field, double amount)
 {
     struct unitless *seen = &values->unitless[field];
@@ -151,6 +161,15 @@ bool value_instant(struct values *values, enum field field, int64_t *instant_us)
     return !is_number || scale_time(values, field, number, instant_us);
 }
 
+/* Slurm's tables hold its INFINITE, or its NO_VAL for the partition's limit. */
+static bool means_no_limit(struct decimal number)
+{
+    int64_t whole;
+
+    return !number.negative && decimal_is_whole(number) &&
+           decimal_scale(number, 1, UINT32_MAX, &whole) && whole >= UINT32_MAX - 1;
+}
+
 bool value_span(struct values *values, enum field field, int64_t *span_us)
 {
     static const char *const NO_LIMIT[] = {"UNLIMITED", "INFINITE", "Partition_Limit", NULL};
@@ -161,7 +180,8 @@ bool value_span(struct values *values, enum field field, int64_t *span_us)
     if (cell_is_absent(cell) || (field == FIELD_TIME_LIMIT && is_among(cell, NO_LIMIT)))
         return true;
     if (scan(values, cell, &number))
-        return scale_time(values, field, number, span_us);
+        return (field == FIELD_TIME_LIMIT && means_no_limit(number)) ||
+               scale_time(values, field, number, span_us);
     return parse_duration_us(cell.text, span_us) ||
            value_refuse(values, field, "is not a length of time; write 5400, 1.5h or 01:30:00");
 }
@@ -281,8 +301,8 @@ static bool check_unit(const struct values *values, enum field field)
     struct other_unit other = likelier_unit(seen, field);
     struct intake *intake = values->intake;
     /* Our own columns are in seconds by definition, so a doubt about them is only a warning. */
-    bool is_own =
-        csv_same_name(name, FIELD_NAMES[field]) && seen->most < (double)TIME_MAX_US / SECOND_US;
+    bool is_own = !values->mapping.foreign && csv_same_name(name, FIELD_NAMES[field]) &&
+                  seen->most < (double)TIME_MAX_US / SECOND_US;
 
     if (is_instant(field) && is_packed_date(seen->least) && is_packed_date(seen->most))
         return error_at(intake->error, intake->account->file, seen->largest.line,
@@ -308,6 +328,20 @@ static bool check_unit(const struct values *values, enum field field)
                            name, FIELD_NAMES[field], name);
 }
 
+static bool tell_of_unread(const struct values *values, enum field field)
+{
+    const char *name = values->mapping.columns[field].name;
+
+    return account_caution(
+        values->intake->account, values->intake->error,
+        "the numbers in %s were not read, since their unit is not known; state it, "
+        "as in --columns '%s=%s:%s'",
+        name, FIELD_NAMES[field], name,
+        field == FIELD_MEMORY       ? "MiB"
+        : field == FIELD_TIME_LIMIT ? "min"
+                                    : "s");
+}
+
 bool values_finish(const struct values *values)
 {
     const struct numeral_doubt *doubt = numerals_doubt(&values->numerals);
@@ -318,7 +352,8 @@ bool values_finish(const struct values *values)
                         "without thousands separators, or with a fourth decimal",
                         doubt->number.text);
     for (enum field field = 0; field < FIELD_COUNT; field++)
-        if (values->unitless[field].largest.line && !check_unit(values, field))
+        if ((values->unitless[field].largest.line && !check_unit(values, field)) ||
+            (values->left_unread[field] && !tell_of_unread(values, field)))
             return false;
     return true;
 }

@@ -20,6 +20,7 @@ struct values {
     struct csv_row row; /* the one being read */
     struct numerals numerals;
     struct unitless unitless[FIELD_COUNT];
+    bool left_unread[FIELD_COUNT]; /* in some row: see value_lacks_unit */
     enum date_order date_order;
     bool numbered; /* some instant was a number, so that none may be a date */
     bool in_clock_change;
@@ -37,6 +38,10 @@ static inline struct cell value_cell(const struct values *values, enum field fie
 bool cell_is_absent(struct cell cell);
 /* The same for a name, which may well be "none" or "na": only what programs write for no value. */
 bool cell_is_placeholder(struct cell cell);
+
+/* For an optional time or amount of memory: is the cell a bare number in a foreign column that only
+ * bears the field's name? Then it is not to be read, and values_finish says so. */
+bool value_lacks_unit(struct values *values, enum field field);
 
 /* These give VALUE_ABSENT for a cell that is absent. */
 bool value_instant(struct values *values, enum field field, int64_t *instant_us);
