@@ -3,13 +3,20 @@
 #include "sim/network/nccl_log.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "core/array.h"
 #include "input/names.h"
 #include "input/source.h"
 #include "sim/network/collective.h"
 
-enum { MOST_WORDS = 48, MOST_LINE_BYTES = 1024, MOST_ROWS = 1000000, MOST_RANKS = 1 << 20 };
+enum {
+    MOST_HOST_BYTES = 64,
+    MOST_WORDS = 48,
+    MOST_LINE_BYTES = 1024,
+    MOST_ROWS = 1000000,
+    MOST_RANKS = 1 << 20
+};
 
 struct words {
     char text[MOST_LINE_BYTES];
@@ -28,7 +35,9 @@ struct figures {
 struct test {
     bool named, other;
     enum collective collective;
-    struct names hosts;
+    struct names hosts, devices;       /* a device is a host and a GPU of it */
+    char shared_host[MOST_HOST_BYTES]; /* one that shows a device twice, and so stands for several
+                                          nodes */
     uint32_t ranks, highest_rank;
     bool split;
     size_t first_row;
@@ -121,8 +130,14 @@ static bool find_setup(struct reader *reader, struct nccl_setup *setup)
     if (test->split)
         return error_at(reader->error, reader->file, test->fastest_line,
                         "this test ran several groups at once; run it without NCCL_TESTS_SPLIT");
-    if (test->ranks == test->highest_rank + 1 && !(setup->nodes && setup->gpus)) {
-        setup->nodes = test->hosts.count;
+    if (test->ranks == test->highest_rank + 1 && !setup->gpus) {
+        if (!setup->nodes && test->shared_host[0])
+            return error_at(
+                reader->error, reader->file, test->fastest_line,
+                "the \"Rank\" lines above this row show a GPU of \"%s\" twice, so several "
+                "nodes may have that name; say how many ran the test with --nodes",
+                test->shared_host);
+        setup->nodes = setup->nodes ? setup->nodes : test->hosts.count;
         setup->gpus = test->ranks;
     }
     if (!setup->nodes || !setup->gpus)
@@ -160,6 +175,7 @@ static bool finish_test(struct reader *reader)
     for (size_t i = test->first_row; i < log->count; i++)
         log->rows[i].setup = setup;
     names_clear(&test->hosts);
+    names_clear(&test->devices);
     *test = (struct test){.first_row = log->count};
     return true;
 }
@@ -185,6 +201,28 @@ static bool read_name(struct reader *reader, const char *program)
     return true;
 }
 
+/* nccl-tests cuts a host's name at its first dot, and containers often share one. A GPU is known by
+ * its number and its bus id together: the number is 0 in every process that sees only its own, and
+ * older versions print so little of the id that on cloud machines all have the same. */
+static bool note_device(struct test *test, const struct words *words, const char *host)
+{
+    char device[MOST_LINE_BYTES];
+    uint32_t known = test->devices.count, number = 0;
+    size_t at = 0;
+
+    while (at < words->count && strcmp(words->at[at], "device") != 0)
+        at++;
+    if (at == words->count)
+        return true;
+    (void)snprintf(device, sizeof device, "%s %s %s", host, word(words, at + 1),
+                   word(words, at + 2));
+    if (!names_add(&test->devices, device, strlen(device), &number))
+        return false;
+    if (number <= known)
+        (void)snprintf(test->shared_host, sizeof test->shared_host, "%s", host);
+    return true;
+}
+
 static bool read_rank(struct reader *reader, const struct words *words, uint32_t rank)
 {
     const char *host = after(words, "on"), *group = after(words, "Group");
@@ -197,7 +235,9 @@ static bool read_rank(struct reader *reader, const struct words *words, uint32_t
         return error_at(reader->error, reader->file, reader->line, "too many ranks for one test");
     test->highest_rank = rank > test->highest_rank ? rank : test->highest_rank;
     test->split |= group && strcmp(group, "0") != 0;
-    return names_add(&test->hosts, host, strlen(host), &number) || error_no_memory(reader->error);
+    return (names_add(&test->hosts, host, strlen(host), &number) &&
+            note_device(test, words, host)) ||
+           error_no_memory(reader->error);
 }
 
 /* From the time on. A row whose figures contradict each other was not read as it was meant. */
@@ -302,6 +342,7 @@ bool nccl_log_read(struct nccl_log *log, const char *path, struct nccl_setup giv
                         "all_reduce_perf or its like, as it was printed"));
 
     names_clear(&reader.test.hosts);
+    names_clear(&reader.test.devices);
     source_close(source);
     return ok;
 }

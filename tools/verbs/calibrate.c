@@ -39,8 +39,8 @@ static bool read_logs(struct survey *survey, const struct arguments *arguments, 
     const struct nccl_setup given = {testbed->collective, testbed->size.nodes, testbed->size.gpus};
     struct nccl_log *log = &survey->log;
 
-    if (!given.nodes != !given.gpus)
-        return error_set(error, ERROR_INPUT, "give both --nodes and --gpus, or neither");
+    if (given.gpus && !given.nodes)
+        return error_set(error, ERROR_INPUT, "--gpus needs --nodes too; give both, or neither");
     for (size_t file = 0, row = 0; file < arguments->operand_count; file++) {
         const char *path = arguments->operands[file];
 
