@@ -150,6 +150,11 @@ static bool check_nvlink_keys(const struct yaml_value *nvlink, struct error *err
     return true;
 }
 
+static const char *gpu_type_of(const struct cluster *cluster, const struct node_type *type)
+{
+    return type->gpu_type ? names_text(&cluster->gpu_types, type->gpu_type) : "";
+}
+
 static bool read_nvlink_map(struct cluster *cluster, struct node_type *type,
                             const struct yaml_value *nvlink, struct error *error)
 {
@@ -166,7 +171,7 @@ static bool read_nvlink_map(struct cluster *cluster, struct node_type *type,
            (!matrix || read_matrix(matrix, &links, error)) &&
            (!file || read_table(file, &links, &cluster->fingerprint, error)) &&
            (!yaml_get(nvlink, "pairs") || read_pairs(nvlink, &links, error)) &&
-           links_apply(&links, wiring, error) &&
+           links_apply(&links, gpu_type_of(cluster, type), wiring, error) &&
            get_setting(nvlink, "switch", parse_GBps, &wiring->nvswitch_GBps, error);
 }
 
@@ -187,8 +192,7 @@ static bool read_nvlink(struct cluster *cluster, struct node_type *type,
                            "\"%.80s\" is unknown; write switch, none, or a map such as {file: "
                            "topo.txt}",
                            nvlink->text);
-    wiring->nvswitch_GBps =
-        wiring_switch_GBps(type->gpu_type ? names_text(&cluster->gpu_types, type->gpu_type) : "");
+    wiring->nvswitch_GBps = wiring_switch_GBps(gpu_type_of(cluster, type));
     return wiring->nvswitch_GBps > 0 ||
            yaml_refuse(nvlink, error,
                        "no switch is known for this GPU; give its speed, as in {switch: 450GB/s}");

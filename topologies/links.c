@@ -5,8 +5,9 @@
 
 #include "core/array.h"
 #include "input/units.h"
+#include "topologies/wiring.h"
 
-enum { MOST_LINKS_OF_A_GPU = 18 };
+enum { MOST_LINKS_OF_A_GPU = 18, MOST_JOINED_DIRECTLY = 4 };
 
 static bool parse_cell(const char *cell, uint64_t *count)
 {
@@ -43,31 +44,58 @@ bool links_set(struct links *links, uint32_t row, uint32_t column, const char *c
     return true;
 }
 
-static bool is_even(const struct links *links, uint32_t count)
+/* What the rows of a matrix have in common. */
+struct survey {
+    uint32_t fewest, most;              /* links of a pair */
+    uint32_t linked_gpus, linked_pairs; /* each pair counts twice */
+    bool exceeds_ports;                 /* as direct links, some GPU's would be more than it has */
+};
+
+static struct survey survey_of(const struct links *links, uint32_t ports)
 {
-    for (uint32_t row = 0; row < links->gpus; row++)
-        for (uint32_t column = 0; column < row; column++)
-            if (links->counts[row * links->gpus + column] != count)
-                return false;
-    return true;
+    struct survey survey = {.fewest = MAX_PAIR_LINKS};
+
+    for (uint32_t row = 0; row < links->gpus; row++) {
+        uint32_t sum = 0, peers = 0;
+
+        for (uint32_t column = 0; column < links->gpus; column++) {
+            uint32_t count = links->counts[row * links->gpus + column];
+
+            sum += count;
+            peers += count > 0;
+            survey.most = count > survey.most ? count : survey.most;
+            survey.fewest = row != column && count < survey.fewest ? count : survey.fewest;
+        }
+        survey.linked_gpus += peers > 0;
+        survey.linked_pairs += peers;
+        survey.exceeds_ports |= peers > 1 && sum > ports;
+    }
+    return survey;
 }
 
-/* Behind a switch every pair shows all of a GPU's links, which is more than direct ones could. */
-static bool is_switch(const struct links *links, uint32_t count)
+/* Behind a switch a pair shows all the links that both GPUs have working, which is usually more
+ * than direct ones could be. Where so many are down that it is not, the GPU's type still tells. */
+static bool is_switch(const struct survey *survey, const char *gpu_type)
 {
-    return is_even(links, count) &&
-           (count >= MOST_LINKS_OF_A_GPU || count * (links->gpus - 1) > MOST_LINKS_OF_A_GPU);
+    bool all_joined = survey->linked_pairs == survey->linked_gpus * (survey->linked_gpus - 1);
+
+    return survey->exceeds_ports || survey->fewest >= MOST_LINKS_OF_A_GPU ||
+           (all_joined && survey->linked_gpus > MOST_JOINED_DIRECTLY &&
+            wiring_has_switch(gpu_type));
 }
 
-bool links_apply(const struct links *links, struct wiring *wiring, struct error *error)
+bool links_apply(const struct links *links, const char *gpu_type, struct wiring *wiring,
+                 struct error *error)
 {
     size_t size = (size_t)links->gpus * links->gpus;
-    uint32_t first_pair = links->counts[1];
+    uint32_t ports = wiring_links(gpu_type);
+    struct survey survey = survey_of(links, ports ? ports : MOST_LINKS_OF_A_GPU);
+    bool switched = survey.most && is_switch(&survey, gpu_type);
 
     free(wiring->link_counts);
     wiring->link_counts = NULL;
-    wiring->nvswitch_GBps = is_switch(links, first_pair) ? first_pair * wiring->link_GBps : 0;
-    if (wiring->nvswitch_GBps > 0 || is_even(links, 0))
+    wiring->nvswitch_GBps = switched ? survey.fewest * wiring->link_GBps : 0;
+    if (switched || !survey.most)
         return true;
     wiring->link_counts = malloc(size);
     if (!wiring->link_counts)

@@ -76,6 +76,18 @@ bool wiring_knows(const char *gpu_type)
     return known_model(gpu_type) != NULL;
 }
 
+uint32_t wiring_links(const char *gpu_type)
+{
+    return model_of(gpu_type)->links;
+}
+
+bool wiring_has_switch(const char *gpu_type)
+{
+    const struct model *model = known_model(gpu_type);
+
+    return model && model->links && !model->cube_mesh;
+}
+
 double wiring_switch_GBps(const char *gpu_type)
 {
     return model_of(gpu_type)->links * model_of(gpu_type)->link_GBps;

@@ -13,4 +13,10 @@ double wiring_switch_GBps(const char *gpu_type);
 
 bool wiring_knows(const char *gpu_type);
 
+/* The NVLinks of one such GPU; 0 for cards that have at most a bridge. */
+uint32_t wiring_links(const char *gpu_type);
+
+/* Whether it is known that a board of over four such GPUs joins them by a switch. */
+bool wiring_has_switch(const char *gpu_type);
+
 #endif

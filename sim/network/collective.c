@@ -163,26 +163,23 @@ static struct cost exchange(const struct footprint *footprint, double kB, double
                      kB);
 }
 
-static struct cost faster(struct cost a, struct cost b)
-{
-    return a.latency_us + a.transfer_us <= b.latency_us + b.transfer_us ? a : b;
-}
-
-struct cost collective_cost(const struct fabric *fabric, const struct footprint *footprint,
-                            double bytes)
+size_t collective_costs(const struct fabric *fabric, const struct footprint *footprint,
+                        double bytes, struct cost costs[MOST_ALGORITHMS])
 {
     double kB = bytes / 1000;
 
-    if (footprint->islands == 1)
-        return inside_largest_island(footprint, kB);
+    if (footprint->islands == 1) {
+        costs[0] = inside_largest_island(footprint, kB);
+        return 1;
+    }
 
     double nic_GBps = path_GBps(fabric, footprint);
 
-    if (footprint->collective == ALL_TO_ALL)
-        return exchange(footprint, kB, nic_GBps);
-    if (footprint->collective == ALL_REDUCE)
-        return faster(ring(footprint, kB, nic_GBps), tree(footprint, kB, nic_GBps));
-    return ring(footprint, kB, nic_GBps);
+    costs[0] = (footprint->collective == ALL_TO_ALL ? exchange : ring)(footprint, kB, nic_GBps);
+    if (footprint->collective != ALL_REDUCE)
+        return 1;
+    costs[1] = tree(footprint, kB, nic_GBps);
+    return 2;
 }
 
 double cost_time_us(const struct cost *cost, const struct calibration *calibration, double stretch)

@@ -12,9 +12,12 @@ struct cost {
     bool on_fabric;       /* or else inside one island */
 };
 
-/* `bytes` is the size that nccl-tests prints. The footprint has two GPUs or more. */
-struct cost collective_cost(const struct fabric *fabric, const struct footprint *footprint,
-                            double bytes);
+enum { MOST_ALGORITHMS = 2 };
+
+/* The cost of each algorithm that could do it, and how many those are. `bytes` is the size that
+ * nccl-tests prints. The footprint has two GPUs or more. */
+size_t collective_costs(const struct fabric *fabric, const struct footprint *footprint,
+                        double bytes, struct cost costs[MOST_ALGORITHMS]);
 
 /* `stretch` is how many times longer the transfer takes on crowded uplinks. */
 double cost_time_us(const struct cost *cost, const struct calibration *calibration, double stretch);

@@ -68,8 +68,8 @@ static bool next_portion(struct walk *walk, const struct node_partition *partiti
     return portion->gpus > 0;
 }
 
-/* Rings run as fast as the member with the fewest NVLinks to the others, and as PCIe if NVLinks do
- * not join them all. */
+/* Rings run as fast as the member with the fewest NVLinks to the others. 0 if NVLinks do not join
+ * them all. */
 static double mesh_GBps(const struct node_type *type, uint64_t mask)
 {
     const struct wiring *wiring = &type->wiring;
@@ -88,8 +88,7 @@ static double mesh_GBps(const struct node_type *type, uint64_t mask)
         }
         fewest_links = links < fewest_links ? links : fewest_links;
     }
-    return reached == mask ? fmax(fewest_links * wiring->link_GBps, wiring->pcie_GBps)
-                           : wiring->pcie_GBps;
+    return reached == mask ? fewest_links * wiring->link_GBps : 0;
 }
 
 static void measure_nodes(struct footprint *footprint, struct walk walk)
@@ -110,7 +109,7 @@ static void measure_nodes(struct footprint *footprint, struct walk walk)
             footprint->switched = false;
             GBps = mesh_GBps(type, walk.span->gpu_mask);
         }
-        footprint->inside_GBps = fmin(footprint->inside_GBps, GBps);
+        footprint->inside_GBps = fmin(footprint->inside_GBps, fmax(GBps, type->wiring.pcie_GBps));
     }
 }
 

@@ -83,19 +83,41 @@ bool idle_place(struct idle *idle, struct job_size size, enum collective collect
                              collective);
 }
 
-struct cost idle_cost(const struct idle *idle, const struct footprint *footprint, double bytes,
-                      double *stretch)
+static double stretch_alone(const struct idle *idle, const struct footprint *footprint,
+                            const struct cost *cost)
 {
-    struct cost cost = collective_cost(&idle->cluster->fabric, footprint, bytes);
+    double stretch = 1;
 
-    *stretch = 1;
     for (size_t i = 0; i < footprint->crossing_count; i++) {
         const struct crossing *crossing = &footprint->crossings[i];
 
-        *stretch = fmax(*stretch, stretch_at(crossing_MBps(crossing, &cost),
-                                             idle->usable_MBps[crossing->uplink]));
+        stretch = fmax(stretch, stretch_at(crossing_MBps(crossing, cost),
+                                           idle->usable_MBps[crossing->uplink]));
     }
-    return cost;
+    return stretch;
+}
+
+/* The uplinks and the calibration count in the choice of an algorithm. Otherwise a slower link
+ * could tip it towards the one that is in fact faster. */
+struct cost idle_cost(const struct idle *idle, const struct footprint *footprint, double bytes,
+                      double *stretch)
+{
+    const struct fabric *fabric = &idle->cluster->fabric;
+    struct cost costs[MOST_ALGORITHMS];
+    size_t count = collective_costs(fabric, footprint, bytes, costs), best = 0;
+    double best_us = INFINITY;
+
+    for (size_t i = 0; i < count; i++) {
+        double its_stretch = stretch_alone(idle, footprint, &costs[i]);
+        double time_us = cost_time_us(&costs[i], &fabric->calibration, its_stretch);
+
+        if (i == 0 || time_us < best_us) {
+            best = i;
+            best_us = time_us;
+            *stretch = its_stretch;
+        }
+    }
+    return costs[best];
 }
 
 double idle_time_us(const struct idle *idle, const struct footprint *footprint, double bytes)

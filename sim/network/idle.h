@@ -34,7 +34,8 @@ struct best_place {
 bool idle_place(struct idle *idle, struct job_size size, enum collective collective,
                 struct best_place *place);
 
-/* The cost of a job that is alone, with the stretch from the uplinks that it fills by itself. */
+/* The cost of the fastest algorithm for a job that is alone, with the stretch from the uplinks that
+ * it fills by itself. */
 struct cost idle_cost(const struct idle *idle, const struct footprint *footprint, double bytes,
                       double *stretch);
 double idle_time_us(const struct idle *idle, const struct footprint *footprint, double bytes);

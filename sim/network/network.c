@@ -210,7 +210,7 @@ bool network_join(struct network *network, uint32_t number, const struct span_re
     if (network->reference.idle && !baseline_find(&network->reference, spans, span_count,
                                                   traffic.collective, &runner->reference_us))
         return false;
-    runner->cost = collective_cost(&network->cluster->fabric, footprint, JOB_MESSAGE_BYTES);
+    runner->cost = idle_cost(network->baselines.idle, footprint, JOB_MESSAGE_BYTES, &(double){0});
     runner->share = traffic.share;
     runner->factor = 1;
     runner->present = true;

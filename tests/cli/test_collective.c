@@ -205,6 +205,65 @@ static void refuses_a_log_that_it_cannot_be_sure_of(void **state)
     assert_int_equal(railsim("calibrate", bare, "--nodes", "2", "--gpus", "2").status, 0);
 }
 
+/* Eight ranks on one host name. Their numbers and bus ids start again after so many. */
+static const char *log_of_one_host(int numbers, int bus_ids)
+{
+    const char *text = "# Collective test starting: all_reduce_perf\n";
+
+    for (int rank = 0; rank < 8; rank++)
+        text = text_printf(
+            "%s#  Rank %d Group 0 Pid %d on worker device %d [0000:%d0:00] NVIDIA H100\n", text,
+            rank, 4000 + rank, rank % numbers, rank % bus_ids);
+    return scratch_file(
+        "host.log",
+        text_printf(
+            "%s"
+            " 268435456 67108864 float sum -1 1619.9 165.71 290.00 0 1619.9 165.71 290.00 0\n"
+            " 1073741824 268435456 float sum -1 6479.5 165.71 290.00 0 6479.5 165.71 290.00 0\n"
+            " 4294967296 1073741824 float sum -1 25917.9 165.71 290.00 0 25917.9 165.71 290.00 0\n",
+            text));
+}
+
+static void two_nodes_with_one_name_are_not_taken_for_one(void **state)
+{
+    struct finished told = railsim("calibrate", log_of_one_host(4, 4), "--nodes", "2", "--json");
+
+    (void)state;
+    assert_near(number_at(told, "calibration", "fabric_bandwidth"), 0.888, 0);
+    assert_near(number_at(told, "calibration", "node_bandwidth"), 1, 0);
+    assert_refused(railsim("calibrate", log_of_one_host(4, 4)), "a GPU of \"worker\" twice");
+    assert_refused(railsim("calibrate", log_of_one_host(1, 4)), "with --nodes");
+    assert_near(number_at(railsim("calibrate", log_of_one_host(1, 8), "--json"), "calibration",
+                          "fabric_bandwidth"),
+                1, 0);
+    assert_near(number_at(railsim("calibrate", log_of_one_host(8, 1), "--json"), "calibration",
+                          "fabric_bandwidth"),
+                1, 0);
+}
+
+static void a_board_with_one_nvlink_down_is_slower(void **state)
+{
+    const char *table = "GPU0 GPU1 GPU2 GPU3 GPU4 GPU5 GPU6 GPU7\n";
+    const char *cluster =
+        scratch_file("down.yaml", "node_types: {hgx: {gpus: 8, gpu_type: h100, cpus: 8, nvlink: "
+                                  "{file: topo.txt}}}\nnodes: 2\n");
+
+    (void)state;
+    for (int row = 0; row < 8; row++) {
+        table = text_printf("%sGPU%d", table, row);
+        for (int column = 0; column < 8; column++)
+            table = text_printf("%s %s%s", table,
+                                row == column             ? "X"
+                                : row == 3 || column == 3 ? "NV17"
+                                                          : "NV18",
+                                column == 7 ? "\n" : "");
+    }
+    scratch_file("topo.txt", table);
+    assert_near(busbw("--op", "all_reduce", "--gpus", "8", "--bytes", "1G"), 463, 1);
+    assert_near(busbw("--op", "all_reduce", "--gpus", "8", "--bytes", "1G", "--cluster", cluster),
+                334, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +276,8 @@ int main(void)
         cmocka_unit_test(recovers_a_sites_factors_from_logs_old_and_new),
         cmocka_unit_test(says_which_rows_it_left_out),
         cmocka_unit_test(refuses_a_log_that_it_cannot_be_sure_of),
+        cmocka_unit_test(two_nodes_with_one_name_are_not_taken_for_one),
+        cmocka_unit_test(a_board_with_one_nvlink_down_is_slower),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -168,7 +168,7 @@ static void check_against_scan(const struct bench *bench, const struct scene *sc
         assert_true(
             baseline_find(baselines, job->spans, job->count, job->traffic.collective, &best_us));
 
-        struct cost cost = collective_cost(fabric, &footprint, JOB_MESSAGE_BYTES);
+        struct cost cost = idle_cost(baselines->idle, &footprint, JOB_MESSAGE_BYTES, &(double){0});
 
         for (size_t i = 0; i < footprint.crossing_count; i++) {
             uint32_t uplink = footprint.crossings[i].uplink;
