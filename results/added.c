@@ -1,56 +1,86 @@
 #include "results/added.h"
 
 #include "core/railsim.h"
+#include "input/date.h"
 #include "input/units.h"
 #include "workloads/what_if/additions.h"
 
 struct tally {
-    uint64_t jobs, passed, started;
-    double waits_us;
-    int64_t longest_us;
-    const char *slowest_id;
-    enum rs_reason why_not; /* of the last that never started */
+    uint64_t jobs, passed, completed;
+    double queued_us, completion_us; /* of those that completed */
+    size_t worst; /* one that did not complete, or else the one that took longest */
 };
 
-static void count(struct tally *tally, const char *id, const struct job_record *fate,
-                  int64_t wait_target_us)
+static int64_t completion_us(const struct run *run, size_t job)
 {
-    tally->jobs++;
-    tally->passed += job_passed(fate, wait_target_us);
-    if (fate->start_us == NO_TIME) {
-        tally->why_not = fate->reason;
+    const struct job_record *fate = &run->record->jobs[job];
+
+    return fate->outcome == OUTCOME_COMPLETED ? fate->end_us - run->workload->jobs[job].submit_us
+                                              : INT64_MAX;
+}
+
+static void count(struct tally *tally, const struct run *run, size_t job)
+{
+    const struct job_record *fate = &run->record->jobs[job];
+
+    if (!tally->jobs++ || completion_us(run, job) > completion_us(run, tally->worst))
+        tally->worst = job;
+    tally->passed += job_passed(run->record, fate);
+    if (fate->outcome == OUTCOME_COMPLETED) {
+        tally->completed++;
+        tally->queued_us += (double)job_queued_us(run->record, fate);
+        tally->completion_us += (double)completion_us(run, job);
+    }
+}
+
+static void print_fate(FILE *out, const struct run *run, size_t index)
+{
+    static const char *const ENDINGS[OUTCOME_COUNT] = {
+        [OUTCOME_UNFINISHED] = "still waited when the run ended,",
+        [OUTCOME_COMPLETED] = "finished",
+        [OUTCOME_TIMED_OUT] = "timed out",
+        [OUTCOME_LOST] = "was lost",
+        [OUTCOME_CANCELLED] = "was cancelled",
+    };
+    const struct job *job = &run->workload->jobs[index];
+    const struct job_record *fate = &run->record->jobs[index];
+    int64_t end_us = job_end_us(run->record, fate);
+
+    (void)fputs(workload_job_id(run->workload, job), out);
+    if (fate->outcome == OUTCOME_REJECTED || fate->start_us == NO_TIME) {
+        (void)fprintf(out, " %s: %s.\n",
+                      fate->start_us == NO_TIME ? "never started" : "was rejected",
+                      rs_reason_text(fate->reason));
         return;
     }
-
-    int64_t wait_us = fate->start_us - fate->eligible_us;
-
-    tally->waits_us += (double)wait_us;
-    if (!tally->started++ || wait_us > tally->longest_us) {
-        tally->longest_us = wait_us;
-        tally->slowest_id = id;
-    }
+    (void)fprintf(out, " %s %s after it arrived", ENDINGS[fate->outcome],
+                  format_duration(end_us - job->submit_us).text);
+    if (run->workload->dated)
+        (void)fprintf(out, ", at %s", format_date(run->workload->origin_unix_us + end_us).text);
+    (void)fprintf(out, ".\nIt queued for %s",
+                  format_duration(job_queued_us(run->record, fate)).text);
+    if (fate->attempts > 1)
+        (void)fprintf(out, " in all: %s before its first start, and the rest between %s attempts",
+                      format_duration(job_wait_us(run->record, fate)).text,
+                      format_count(fate->attempts).text);
+    (void)fputs(".\n", out);
 }
 
 void added_print(FILE *out, const struct run *run)
 {
     struct tally tally = {0};
 
-    for (size_t i = 0; i < run->workload->job_count; i++) {
-        const char *id = workload_job_id(run->workload, &run->workload->jobs[i]);
-
-        if (is_added_id(id))
-            count(&tally, id, &run->record->jobs[i], run->record->wait_target_us);
-    }
+    for (size_t i = 0; i < run->workload->job_count; i++)
+        if (is_added_id(workload_job_id(run->workload, &run->workload->jobs[i])))
+            count(&tally, run, i);
     (void)fprintf(out, "\nAdded jobs: %s of %s passed.", format_count(tally.passed).text,
                   format_count(tally.jobs).text);
-    if (tally.started > 1)
-        (void)fprintf(out, " Their mean wait was %s.",
-                      format_duration((int64_t)(tally.waits_us / (double)tally.started)).text);
-    if (tally.started)
-        (void)fprintf(out, " %s waited %s%s.", tally.slowest_id,
-                      tally.started > 1 ? "longest, " : "", format_duration(tally.longest_us).text);
-    if (tally.started < tally.jobs)
-        (void)fprintf(out, " %s never started: %s.", format_count(tally.jobs - tally.started).text,
-                      rs_reason_text(tally.why_not));
-    (void)fputc('\n', out);
+    if (tally.completed > 1)
+        (void)fprintf(
+            out, " The %s that finished took %s on average, and queued for %s of it.",
+            format_count(tally.completed).text,
+            format_duration((int64_t)(tally.completion_us / (double)tally.completed)).text,
+            format_duration((int64_t)(tally.queued_us / (double)tally.completed)).text);
+    (void)fputs(tally.jobs > 1 ? "\nAt worst, " : "\n", out);
+    print_fate(out, run, tally.worst);
 }

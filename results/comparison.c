@@ -3,27 +3,38 @@
 #include <math.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "input/spelling.h"
 #include "input/units.h"
+#include "results/catalogue.h"
 #include "results/db/runs.h"
 
 static const char *const QUERIES[SHEET_COUNT] = {
     [SHEET_IDENTITY] = "SELECT 'name', name FROM stored_runs WHERE run_id = ?1"
                        " UNION ALL SELECT 'digest', digest FROM stored_runs WHERE run_id = ?1"
-                       " UNION ALL SELECT 'version', version FROM stored_runs WHERE run_id = ?1",
-    /* What a run is called, and where it went, are no difference between runs. */
-    [SHEET_SETTINGS] = "SELECT key, value FROM settings WHERE run_id = ?"
-                       " AND key NOT IN ('name', 'db') ORDER BY key",
+                       " UNION ALL SELECT 'version', version FROM stored_runs WHERE run_id = ?1"
+                       " UNION ALL SELECT 'model', model FROM runs WHERE run_id = ?1",
+    /* What a run is called, and where it went, are no difference between runs. Model 1 had no
+     * pass.counts, and went by the first wait. */
+    [SHEET_SETTINGS] = "SELECT key, value FROM settings WHERE run_id = ?1"
+                       " AND key NOT IN ('name', 'db') UNION ALL SELECT 'pass.counts', 'first_wait'"
+                       " FROM runs WHERE run_id = ?1 AND model = 1 ORDER BY 1",
     [SHEET_INPUTS] = "SELECT role, group_concat(hash, ' ') FROM inputs WHERE run_id = ?"
                      " GROUP BY role ORDER BY role",
     [SHEET_METRICS] = "SELECT name, value FROM metrics WHERE run_id = ? ORDER BY name",
+    [SHEET_WARNINGS] = "SELECT text, '' FROM stored_labels WHERE run_id = ? AND kind = 'warning'",
 };
+
+static const char BRIEF_METRICS[] =
+    "SELECT name, value FROM metrics WHERE run_id = ?"
+    " AND (NOT instr(name, '@') OR instr(name, '@gpus=')) ORDER BY name";
 
 struct loader {
     struct database database;
     struct comparison *comparison;
     struct sheet *sheet;
     size_t run;
+    bool brief;
 };
 
 static bool add_run(struct loader *loader, int64_t run_id)
@@ -158,7 +169,8 @@ static bool load_sheet(struct loader *loader, enum sheet_kind kind)
     loader->sheet = &comparison->sheets[kind];
     loader->sheet->run_count = comparison->run_count;
     for (loader->run = 0; loader->run < comparison->run_count; loader->run++)
-        if (!database_query(&loader->database, QUERIES[kind],
+        if (!database_query(&loader->database,
+                            kind == SHEET_METRICS && loader->brief ? BRIEF_METRICS : QUERIES[kind],
                             SQL_VALUES(SQL_INTEGER(comparison->run_ids[loader->run])), add_cell,
                             loader))
             return false;
@@ -204,10 +216,11 @@ bool comparison_select(struct comparison *comparison, const char *database_path,
                        const struct selection *selection, struct error *error)
 {
     struct loader loader = {.database = {.path = database_path, .error = error},
-                            .comparison = comparison};
+                            .comparison = comparison,
+                            .brief = selection->brief};
     bool loaded;
 
-    *comparison = (struct comparison){0};
+    *comparison = (struct comparison){.is_default = selection->is_default};
     loaded = database_open_to_read(&loader.database) &&
              database_execute(&loader.database, "BEGIN", NULL) &&
              (selection->word_count > 0 || choose_all(&loader));
@@ -275,4 +288,73 @@ bool comparison_agree(const struct comparison *comparison, enum sheet_kind kind,
     const struct sheet *sheet = &comparison->sheets[kind];
 
     return sheet_agrees(sheet, names_find(&sheet->keys, key), run, other_run);
+}
+
+struct metric_choice comparison_common_metric(const struct comparison *comparison,
+                                              const char *metric)
+{
+    static const char QUEUED[] = "queued_";
+    const char *steady = strstr(metric, STEADY);
+    struct metric_choice own, nearest;
+
+    snprintf(own.name, sizeof own.name, "%s", metric);
+    if (strncmp(metric, QUEUED, strlen(QUEUED)) == 0)
+        snprintf(nearest.name, sizeof nearest.name, "wait_%s", metric + strlen(QUEUED));
+    else if (steady)
+        snprintf(nearest.name, sizeof nearest.name, "%.*s", (int)(steady - metric), metric);
+    else
+        return own;
+    for (size_t run = 0; run < comparison->run_count; run++)
+        if (!comparison_text(comparison, SHEET_METRICS, steady ? "steady_window_s" : metric, run) &&
+            comparison_text(comparison, SHEET_METRICS, nearest.name, run))
+            return nearest;
+    return own;
+}
+
+static bool begins_with_setting(const struct comparison *comparison, const char *text)
+{
+    size_t length = strcspn(text, "= ");
+
+    return text[length] == '=' &&
+           names_find_part(&comparison->sheets[SHEET_SETTINGS].keys, text, length);
+}
+
+/* What follows the file's name in `text`, or `text` itself if it does not begin so. */
+static const char *after_file(const struct comparison *comparison, const char *key, size_t run,
+                              const char *text)
+{
+    const char *path = comparison_text(comparison, SHEET_SETTINGS, key, run);
+    const char *name = !path ? "" : strcmp(path, "-") == 0 ? "stdin" : path_base_name(path);
+
+    return strncmp(text, name, strlen(name)) == 0 ? text + strlen(name) : text;
+}
+
+/* Such a name is "queue/placement", and then the trace, the cluster or settings. */
+static bool is_made_up(const struct comparison *comparison, size_t run, const char *name)
+{
+    const char *slash = after_file(comparison, "queue", run, name);
+
+    if (slash == name || *slash != '/')
+        return false;
+
+    const char *rest = after_file(comparison, "placement", run, slash + 1);
+    const char *word = rest + (*rest == ' ');
+
+    return !*rest || begins_with_setting(comparison, word) ||
+           after_file(comparison, "trace", run, word) != word ||
+           after_file(comparison, "cluster", run, word) != word;
+}
+
+struct given_name comparison_given_name(const struct comparison *comparison, size_t run)
+{
+    const char *name = comparison_text(comparison, SHEET_IDENTITY, "name", run);
+    struct given_name given = {""};
+    size_t length = 0;
+
+    if (!name || is_made_up(comparison, run, name))
+        return given;
+    while (name[length] && !begins_with_setting(comparison, name + length + (length > 0)))
+        length += 1 + strcspn(name + length + 1, " ");
+    snprintf(given.text, sizeof given.text, "%.*s", (int)length, name);
+    return given;
 }

@@ -24,18 +24,23 @@ struct sheet {
 };
 
 enum sheet_kind {
-    SHEET_IDENTITY, /* name, digest and version */
+    SHEET_IDENTITY, /* name, digest, version and model */
     SHEET_SETTINGS,
     SHEET_INPUTS, /* the hash of each role */
     SHEET_METRICS,
+    SHEET_WARNINGS, /* each is a key: what the model left out of the site or of the jobs */
     SHEET_COUNT,
 };
+
+/* Whether a scenario that does not give the key has that value. */
+typedef bool default_test(const char *key, const char *value);
 
 struct comparison {
     int64_t *run_ids;
     size_t run_count, run_capacity;
     size_t runs_left_out; /* older ones, when none were asked for */
     struct sheet sheets[SHEET_COUNT];
+    default_test *is_default;
 };
 
 struct selection {
@@ -44,6 +49,8 @@ struct selection {
     const char *const *conditions; /* KEY=VALUE, all of which must hold */
     size_t condition_count;
     size_t most;
+    default_test *is_default; /* for groups_form */
+    bool brief; /* leaves out the metrics by account and by month, which are most of them */
 };
 
 /* The caller clears the comparison, whether or not these succeed. */
@@ -63,6 +70,22 @@ const char *comparison_text(const struct comparison *comparison, enum sheet_kind
                             const char *key, size_t run);
 bool comparison_agree(const struct comparison *comparison, enum sheet_kind kind, const char *key,
                       size_t run, size_t other_run);
+
+struct metric_choice {
+    char name[64];
+};
+
+/* `metric`, unless some run lacks it and has the one that comes nearest: that of the whole run for
+ * one of the steady window, or that of the first wait for one of all queueing. */
+struct metric_choice comparison_common_metric(const struct comparison *comparison,
+                                              const char *metric);
+
+/* The name that the user gave the run, without what a sweep added to it; empty if there is none. */
+struct given_name {
+    char text[256];
+};
+
+struct given_name comparison_given_name(const struct comparison *comparison, size_t run);
 
 /* Whether a user who writes `wanted` means the stored value, which may be NULL: 1.50 means 1.5,
  * 60min means 1h, and a file's name means its path. */

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "core/array.h"
+#include "results/catalogue.h"
 #include "results/comparison.h"
 #include "results/figures.h"
 #include "results/markup.h"
@@ -11,8 +12,8 @@
 #define FIGURE_WIDTH 10
 
 /* Unless it is ALWAYS shown, a row is left out where its metric is 0 in every run. A LEDGER row
- * shows a share of all the GPU time. */
-enum row_kind { ALWAYS, IF_ANY, LEDGER };
+ * shows a share of all the GPU time. A REQUEUES row is left out where no job waited twice. */
+enum row_kind { ALWAYS, IF_ANY, LEDGER, REQUEUES };
 
 static const struct metric_row {
     const char *metric, *label;
@@ -23,7 +24,7 @@ static const struct metric_row {
     {"pass_rate", "Pass rate", figure_percent, ALWAYS},
     {"pass_rate_by_gpu_hour", "  by GPU-hour", figure_percent, IF_ANY},
     {"pass_rate@gpus=32+", "  32 GPUs and more", figure_percent, IF_ANY},
-    {"missed_late", "  started late", figure_count, IF_ANY},
+    {"missed_late", "  queued too long", figure_count, IF_ANY},
     {"missed_rejected", "  rejected", figure_count, IF_ANY},
     {"missed_timed_out", "  timed out", figure_count, IF_ANY},
     {"missed_lost", "  lost to faults", figure_count, IF_ANY},
@@ -33,25 +34,33 @@ static const struct metric_row {
     {"wait_p50_s", "Wait, median", figure_duration, ALWAYS},
     {"wait_p95_s", "Wait, p95", figure_duration, ALWAYS},
     {"wait_p99_s", "Wait, p99", figure_duration, ALWAYS},
+    {"queued_mean_s", "All queueing, mean", figure_duration, REQUEUES},
+    {"queued_p95_s", "All queueing, p95", figure_duration, REQUEUES},
+    {"queued_p99_s", "All queueing, p99", figure_duration, REQUEUES},
+    {"jct_mean_s", "Completion, mean", figure_duration, ALWAYS},
+    {"jct_p50_s", "Completion, median", figure_duration, IF_ANY},
+    {"jct_p95_s", "Completion, p95", figure_duration, IF_ANY},
     {"bounded_slowdown_mean", "Bounded slowdown", figure_ratio, ALWAYS},
     {"placement_rate", "Tightest placement", figure_percent, ALWAYS},
-    {"fragmentation", "Fragmentation", figure_percent, IF_ANY},
+    {"fragmentation_steady", "Fragmentation", figure_percent, IF_ANY},
     {"offered_load", "Offered load", figure_percent, IF_ANY},
-    {"utilisation", "Utilisation", figure_percent, ALWAYS},
-    {"goodput", "Goodput", figure_percent, ALWAYS},
-    {"gpu_s_network", "Lost to the network", figure_percent, LEDGER},
-    {"gpu_s_checkpoint", "Lost to checkpoints", figure_percent, LEDGER},
-    {"gpu_s_lost", "Lost work", figure_percent, LEDGER},
-    {"gpu_s_restart", "Lost to restarts", figure_percent, LEDGER},
-    {"gpu_s_down", "Down", figure_percent, LEDGER},
-    {"gpu_s_spare", "Spare", figure_percent, LEDGER},
+    {"utilisation_steady", "Utilisation", figure_percent, ALWAYS},
+    {"goodput_steady", "Goodput", figure_percent, ALWAYS},
+    {"gpu_s_network_steady", "Lost to the network", figure_percent, LEDGER},
+    {"gpu_s_checkpoint_steady", "Lost to checkpoints", figure_percent, LEDGER},
+    {"gpu_s_lost_steady", "Lost work", figure_percent, LEDGER},
+    {"gpu_s_restart_steady", "Lost to restarts", figure_percent, LEDGER},
+    {"gpu_s_down_steady", "Down", figure_percent, LEDGER},
+    {"gpu_s_spare_steady", "Spare", figure_percent, LEDGER},
     {"effective_share_weighted", "Effective time", figure_percent, IF_ANY},
     {"link_load_peak", "Uplink load, peak", figure_percent, IF_ANY},
     {"faults", "Faults", figure_count, IF_ANY},
     {"interruptions", "Interruptions", figure_count, IF_ANY},
     {"recovery_mean_s", "Recovery, mean", figure_duration, IF_ANY},
-    {"energy_kwh", "Energy", figure_energy, IF_ANY},
-    {"cost_per_useful_gpu_hour", "Cost, useful GPU-hour", figure_rough, IF_ANY},
+    {"preemptions", "Preemptions", figure_count, IF_ANY},
+    {"energy_kwh_per_month", "Energy, a month", figure_energy, IF_ANY},
+    {"cost_per_month", "Cost, a month", figure_rough, IF_ANY},
+    {"cost_per_useful_gpu_hour_steady", "Cost, useful GPU-hour", figure_rough, IF_ANY},
     {"passes_cut_short", "Passes cut short", figure_count, IF_ANY},
     {"decision_p99_us", "Decision, p99", figure_latency, ALWAYS},
 };
@@ -141,15 +150,37 @@ static void print_texts(const struct block *block, const char *label, const stru
     print_row(block, label, cells);
 }
 
+static bool has_requeues(const struct comparison *comparison)
+{
+    for (size_t run = 0; run < comparison->run_count; run++) {
+        const char *queued = comparison_text(comparison, SHEET_METRICS, "queued_mean_s", run);
+        const char *wait = comparison_text(comparison, SHEET_METRICS, "wait_mean_s", run);
+
+        if (queued && wait && strcmp(queued, wait) != 0)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t key_of(const struct comparison *comparison, const char *metric)
+{
+    return names_find(&comparison->sheets[SHEET_METRICS].keys,
+                      strstr(metric, STEADY) ? comparison_common_metric(comparison, metric).name
+                                             : metric);
+}
+
 static void print_metric(const struct block *block, const struct metric_row *row)
 {
     const struct sheet *sheet = &block->comparison->sheets[SHEET_METRICS];
-    uint32_t key = names_find(&sheet->keys, row->metric);
-    uint32_t total_key = names_find(&sheet->keys, "gpu_s_total");
+    uint32_t key = key_of(block->comparison, row->metric);
+    uint32_t total_key = key_of(block->comparison, "gpu_s_total_steady");
     struct short_text figures[COMPARISON_RUNS_ACROSS];
     const char *cells[COMPARISON_RUNS_ACROSS];
 
-    if (row->kind != ALWAYS && !sheet_differs(sheet, key) && sheet_cell(sheet, key, 0)->number == 0)
+    if (row->kind == REQUEUES && !has_requeues(block->comparison))
+        return;
+    if ((row->kind == IF_ANY || row->kind == LEDGER) && !sheet_differs(sheet, key) &&
+        sheet_cell(sheet, key, 0)->number == 0)
         return;
     for (size_t i = 0; i < block->end_run - block->first_run; i++) {
         const struct cell *cell = sheet_cell(sheet, key, block->first_run + i);
@@ -169,6 +200,8 @@ static void print_block(const struct block *block)
 
     print_ids(block);
     print_texts(block, "Name", identity, names_find(&identity->keys, "name"));
+    if (sheet_differs(identity, names_find(&identity->keys, "model")))
+        print_texts(block, "Model", identity, names_find(&identity->keys, "model"));
     for (uint32_t key = 1; key <= settings->keys.count; key++)
         if (sheet_differs(settings, key))
             print_texts(block, names_text(&settings->keys, key), settings, key);

@@ -10,6 +10,7 @@
 struct merger {
     struct database source, target;
     struct merge_tally *tally;
+    bool keeps_repeats;
     int64_t old_id, new_id, first_job, last_job, shift; /* of the run being copied */
     sqlite3_stmt *insert;
 };
@@ -59,14 +60,15 @@ static bool merge_run(sqlite3_stmt *run, void *context)
 {
     struct merger *merger = context;
     const struct database *target = &merger->target;
-    int64_t present, free_position;
+    int64_t present = 0, free_position;
 
     merger->old_id = sqlite3_column_int64(run, 0);
     merger->first_job = sqlite3_column_int64(run, 1);
     merger->last_job = sqlite3_column_int64(run, 2);
     if (merger->first_job < 1)
         return database_damaged(&merger->source);
-    if (!database_integer(target,
+    if (!merger->keeps_repeats &&
+        !database_integer(target,
                           "SELECT count(*) FROM stored_runs WHERE identity = ? AND digest = ?"
                           " AND name = ? AND has_rows >= ?",
                           SQL_VALUES(SQL_INTEGER(sqlite3_column_int64(run, 3)),
@@ -86,12 +88,13 @@ static bool merge_run(sqlite3_stmt *run, void *context)
     return database_query(target, STATEMENTS, NULL, copy_table, merger);
 }
 
-static bool merge_file(const char *target_path, const char *path, struct merge_tally *tally,
-                       struct error *error)
+static bool merge_file(const char *target_path, const char *path, bool keeps_repeats,
+                       struct merge_tally *tally, struct error *error)
 {
     struct merger merger = {.source = {.path = path, .error = error},
                             .target = {.path = target_path, .error = error},
-                            .tally = tally};
+                            .tally = tally,
+                            .keeps_repeats = keeps_repeats};
     bool empty;
     bool done = database_open_if_any(&merger.source, &empty);
 
@@ -133,7 +136,7 @@ static bool check_source(const char *path, struct error *error)
 }
 
 bool merge_databases(const char *target_path, const char *const *paths, size_t path_count,
-                     struct merge_tally *tally, struct error *error)
+                     bool keeps_repeats, struct merge_tally *tally, struct error *error)
 {
     *tally = (struct merge_tally){0};
     for (size_t i = 0; i < path_count; i++)
@@ -141,7 +144,7 @@ bool merge_databases(const char *target_path, const char *const *paths, size_t p
             return false;
     for (size_t i = 0; i < path_count; i++)
         if (!is_same_file(target_path, paths[i]) &&
-            !merge_file(target_path, paths[i], tally, error))
+            !merge_file(target_path, paths[i], keeps_repeats, tally, error))
             return false;
     return true;
 }

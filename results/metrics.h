@@ -2,6 +2,7 @@
 #ifndef RESULTS_METRICS_H
 #define RESULTS_METRICS_H
 
+#include "core/base/time.h"
 #include "input/error.h"
 #include "sim/record.h"
 #include "topologies/cluster.h"
@@ -19,10 +20,11 @@ struct run {
     const struct workload *workload;
     const struct run_record *record;
     struct tariff tariff;
+    const char *timezone; /* in which its months begin; NULL is UTC */
 };
 
 struct metric {
-    char name[128];
+    char name[144];
     double value;
 };
 
@@ -42,19 +44,18 @@ struct quotient {
     double dividend, divisor;
 };
 
-/* False when out of memory. */
-bool metrics_add(struct metrics *metrics, const struct quotient *quotients, size_t count);
+/* Each name gets the suffix. False when out of memory. */
+bool metrics_add_of(struct metrics *metrics, const struct quotient *quotients, size_t count,
+                    const char *suffix);
+
+static inline bool metrics_add(struct metrics *metrics, const struct quotient *quotients,
+                               size_t count)
+{
+    return metrics_add_of(metrics, quotients, count, "");
+}
 
 /* NULL if the run has no such metric. */
 const struct metric *metrics_find(const struct metrics *metrics, const char *name);
-
-static inline double gpu_s_held(const struct run_record *record)
-{
-    const double *gpu_s = record->gpu_s;
-
-    return gpu_s[LEDGER_USEFUL] + gpu_s[LEDGER_NETWORK] + gpu_s[LEDGER_CHECKPOINT] +
-           gpu_s[LEDGER_LOST] + gpu_s[LEDGER_RESTART];
-}
 
 /* How many of the first jobs arrived during the warm-up. */
 size_t run_warmup_jobs(const struct run *run);
@@ -76,23 +77,37 @@ static inline bool job_queued(const struct job_record *job)
     return job->outcome != OUTCOME_REJECTED && job->eligible_us != NO_TIME;
 }
 
-/* Of a job that queued. One that never starts counts until it or the run ends. */
-static inline int64_t job_wait_us(const struct job_record *job, int64_t run_end_us)
+/* A job that never ends counts until the run does, or starving it would pay. */
+static inline int64_t job_end_us(const struct run_record *record, const struct job_record *job)
 {
-    int64_t end_us = job->end_us == NO_TIME ? run_end_us : job->end_us;
-    int64_t until_us = job->start_us == NO_TIME ? end_us : job->start_us;
-
-    return until_us > job->eligible_us ? until_us - job->eligible_us : 0;
+    return job->end_us == NO_TIME ? record->end_us : job->end_us;
 }
 
-static inline bool job_started_on_time(const struct job_record *job, int64_t wait_target_us)
+/* These two are of a job that queued: the time until its first start, and all the time in which it
+ * was eligible and held nothing. */
+static inline int64_t job_wait_us(const struct run_record *record, const struct job_record *job)
 {
-    return job->start_us != NO_TIME && job->start_us - job->eligible_us <= wait_target_us;
+    int64_t until_us = job->start_us == NO_TIME ? job_end_us(record, job) : job->start_us;
+
+    return later_of(until_us - job->eligible_us, 0);
 }
 
-static inline bool job_passed(const struct job_record *job, int64_t wait_target_us)
+static inline int64_t job_queued_us(const struct run_record *record, const struct job_record *job)
 {
-    return job->outcome == OUTCOME_COMPLETED && job_started_on_time(job, wait_target_us);
+    return later_of(job_end_us(record, job) - job->eligible_us - job->held_us, 0);
+}
+
+static inline bool job_started_on_time(const struct run_record *record,
+                                       const struct job_record *job)
+{
+    return job->start_us != NO_TIME && job->start_us - job->eligible_us <= record->wait_target_us;
+}
+
+static inline bool job_passed(const struct run_record *record, const struct job_record *job)
+{
+    return job->outcome == OUTCOME_COMPLETED && job_started_on_time(record, job) &&
+           (record->pass_counts == PASS_FIRST_WAIT ||
+            job_queued_us(record, job) <= record->wait_target_us);
 }
 
 #endif

@@ -5,80 +5,22 @@
 
 #include "core/array.h"
 #include "input/units.h"
-#include "results/percentile.h"
-
-#define HOUR_S 3600.0
-
-static bool add_effective_shares(struct metrics *metrics, const struct run *run)
-{
-    const struct run_record *record = run->record;
-    double shares = 0, jobs = 0, useful_gpu_us = 0, elapsed_gpu_us = 0;
-
-    for (size_t i = 0; i < record->job_count; i++) {
-        const struct job_record *fate = &record->jobs[i];
-        int64_t end_us = fate->end_us == NO_TIME ? record->end_us : fate->end_us;
-
-        if (fate->start_us == NO_TIME || end_us <= fate->start_us)
-            continue;
-
-        double elapsed_us = (double)(end_us - fate->start_us);
-        double units = run_job_units(run, &run->workload->jobs[i]);
-        shares += (double)fate->useful_us / elapsed_us;
-        jobs++;
-        useful_gpu_us += units * (double)fate->useful_us;
-        elapsed_gpu_us += units * elapsed_us;
-    }
-
-    const struct quotient figures[] = {
-        {"effective_share_mean", shares, jobs},
-        {"effective_share_weighted", useful_gpu_us, elapsed_gpu_us},
-    };
-    return metrics_add(metrics, figures, LENGTH_OF(figures));
-}
+#include "results/catalogue.h"
+#include "results/usage.h"
 
 static bool add_interruptions(struct metrics *metrics, const struct run_record *record)
 {
-    double interruptions = 0, jobs = 0;
+    const struct checkpoint_choice *widest = &record->widest_checkpoints;
+    double interruptions = 0;
 
     for (size_t i = 0; i < record->fault_record_count; i++)
         interruptions += record->fault_records[i].jobs_interrupted;
-    for (size_t i = 0; i < record->job_count; i++) {
-        const struct job_record *fate = &record->jobs[i];
-
-        jobs +=
-            fate->attempts > (fate->outcome != OUTCOME_UNFINISHED) || fate->outcome == OUTCOME_LOST;
-    }
 
     const struct quotient figures[] = {
+        {"faults", (double)record->faults, 1},
         {"interruptions", interruptions, 1},
-        {"jobs_interrupted", jobs, 1},
-    };
-    return metrics_add(metrics, figures, LENGTH_OF(figures));
-}
-
-static bool add_recoveries(struct metrics *metrics, const struct run_record *record)
-{
-    static const unsigned PERCENT = 95;
-    size_t count = record->recovery_count;
-    double total_us = 0;
-    int64_t p95_us;
-
-    if (count == 0)
-        return true;
-
-    int64_t *recoveries_us = malloc(count * sizeof *recoveries_us);
-    if (!recoveries_us)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        recoveries_us[i] = record->recoveries_us[i];
-        total_us += (double)recoveries_us[i];
-    }
-    percentiles_select(recoveries_us, count, &PERCENT, 1, &p95_us);
-    free(recoveries_us);
-
-    const struct quotient figures[] = {
-        {"recovery_mean_s", total_us, (double)count * SECOND_US},
-        {"recovery_p95_s", (double)p95_us, SECOND_US},
+        {"preemptions", (double)record->preemptions, record->preemptions > 0},
+        {"checkpoint_every_s", (double)widest->every_us, widest->nodes ? SECOND_US : 0},
     };
     return metrics_add(metrics, figures, LENGTH_OF(figures));
 }
@@ -133,40 +75,30 @@ static bool add_link_loads(struct metrics *metrics, const struct run_record *rec
     return metrics_add(metrics, figures, LENGTH_OF(figures));
 }
 
-/* The tariff is for GPUs and their nodes, and says nothing of any other. */
-static bool add_energy_and_cost(struct metrics *metrics, const struct run *run)
+static bool add_steady_link_load(struct metrics *metrics, const struct run *run)
 {
-    const struct run_record *record = run->record;
-    const struct tariff *tariff = &run->tariff;
-    double span_s = (double)(record->end_us - record->begin_us) / SECOND_US;
-    double gpu_nodes = 0, away_s = 0;
+    const struct load_series *series = &run->record->fabric_load;
+    struct period window = steady_window(run->record, run->workload);
+    double load_us = 0;
 
-    for (uint32_t node = 0; node < run->cluster->node_count; node++) {
-        if (cluster_node_in_service(run->cluster, node) &&
-            cluster_node_type(run->cluster, node)->gpus > 0) {
-            gpu_nodes++;
-            away_s += seconds_away(record, node);
-        }
+    for (int step = 0; step < LOAD_STEPS; step++) {
+        int64_t from_us = series->begin_us + step * series->step_us;
+        int64_t until_us = earlier_of(from_us + series->step_us, series->end_us);
+
+        if (until_us > from_us)
+            load_us += series->sums_us[step].mean / (double)(until_us - from_us) *
+                       overlap_us(from_us, until_us, window.from_us, window.until_us);
     }
-    if (gpu_nodes == 0)
-        return true;
 
-    double energy_kj = (gpu_nodes * span_s - away_s) * tariff->node_idle_kw +
-                       gpu_s_held(record) * tariff->gpu_busy_kw;
-    double priced_s = record->gpu_s_total * tariff->gpu_hour_price;
-    const struct quotient figures[] = {
-        {"energy_kwh", energy_kj, HOUR_S},
-        {"cost", priced_s, HOUR_S},
-        {"cost_per_useful_gpu_hour", priced_s, record->gpu_s[LEDGER_USEFUL]},
-    };
-    return metrics_add(metrics, figures, LENGTH_OF(figures));
+    const struct quotient load = {"link_load_mean" STEADY, load_us,
+                                  (double)(window.until_us - window.from_us)};
+    return run->record->link_count == 0 || metrics_add(metrics, &load, 1);
 }
 
 bool overheads_add(struct metrics *metrics, const struct run *run)
 {
     const struct run_record *record = run->record;
 
-    return add_effective_shares(metrics, run) && add_interruptions(metrics, record) &&
-           add_recoveries(metrics, record) && add_causes(metrics, record) &&
-           add_link_loads(metrics, record) && add_energy_and_cost(metrics, run);
+    return add_interruptions(metrics, record) && add_causes(metrics, record) &&
+           add_link_loads(metrics, record) && add_steady_link_load(metrics, run);
 }

@@ -1,4 +1,4 @@
-/* The metrics of what faults, the fabric and the hardware itself cost. */
+/* The metrics of faults, checkpoints and the fabric, over the whole cluster. */
 #ifndef RESULTS_OVERHEADS_H
 #define RESULTS_OVERHEADS_H
 

@@ -7,11 +7,10 @@
 /* False when out of memory. */
 bool pressure_add(struct metrics *metrics, const struct run *run);
 
-/* From the metrics of those names. The waits of such a run grow with the length of its trace. Long
- * jobs near a trace's end offer more than fits between its arrivals, and yet none need wait. */
-static inline bool is_overloaded(double offered_load, double backlog_left, double backlog_growth)
-{
-    return (offered_load > 1 && backlog_left > 0.01) || backlog_growth > 0.05;
-}
+/* Gives a metric of a run, or its mean over seeds; 0 if there is none. */
+typedef double metric_reader(const void *context, const char *name);
+
+/* Whether more work came than could be done, so that waits grow with the length of the trace. */
+bool is_overloaded(metric_reader *read, const void *context);
 
 #endif

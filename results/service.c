@@ -1,195 +1,469 @@
+/* Each job, attempt and overhead is added to the sums of its size, of its account and of its month.
+ * For percentiles, each kind of time is laid out part after part in one array. Sizes lie in rising
+ * order there, so "8+" and the whole run are stretches of the same array. */
 #include "results/service.h"
 
-#include <jansson.h>
-#include <stdio.h>
+#include <math.h>
 
 #include "core/array.h"
-#include "results/catalogue.h"
+#include "results/gpu_time.h"
+#include "results/parts.h"
 #include "results/percentile.h"
 
-enum { LARGE_CLASS = 3, DISJOINT_CLASSES = SIZE_CLASS_COUNT - 1 };
+/* Keeps jobs of a few seconds from dominating the mean slowdown. */
+#define SLOWDOWN_BOUND_US (10 * SECOND_US)
+
+enum sum {
+    JOBS,
+    PASSED,
+    ON_TIME,
+    STARTED,
+    TIGHTEST,
+    INTERRUPTED,
+    ASKED_GPU_US,
+    PASSED_GPU_US,
+    SLOWDOWNS,
+    EFFECTIVE_JOBS,
+    EFFECTIVE_SHARES,
+    USEFUL_GPU_US,
+    ELAPSED_GPU_US,
+    HELD_GPU_US,
+    WIDE_GPU_US, /* of the first attempts on several nodes */
+    TIGHT_GPU_US,
+    INTERRUPTIONS,
+    PREEMPTIONS,
+    FIRST_OUTCOME,
+    FIRST_LEDGER_PART = FIRST_OUTCOME + OUTCOME_COUNT, /* in GPU-microseconds */
+    SUM_COUNT = FIRST_LEDGER_PART + RUNNING_PARTS,
+};
+
+enum series { WAITS, QUEUED_TIMES, COMPLETION_TIMES, RECOVERIES, SERIES_COUNT };
+
+static const unsigned PERCENTS[] = {50, 95, 99, 100};
+
+/* The metrics of the mean, and of each of PERCENTS. */
+static const char *const SERIES_METRICS[SERIES_COUNT][1 + LENGTH_OF(PERCENTS)] = {
+    [WAITS] = {"wait_mean_s", "wait_p50_s", "wait_p95_s", "wait_p99_s", "wait_max_s"},
+    [QUEUED_TIMES] = {"queued_mean_s", "queued_p50_s", "queued_p95_s", "queued_p99_s",
+                      "queued_max_s"},
+    [COMPLETION_TIMES] = {"jct_mean_s", "jct_p50_s", "jct_p95_s", "jct_p99_s"},
+    [RECOVERIES] = {"recovery_mean_s", NULL, "recovery_p95_s"},
+};
+
+struct distribution {
+    size_t count;
+    double sum_us;
+    int64_t percentiles_us[LENGTH_OF(PERCENTS)];
+};
+
+struct tally {
+    double sums[SUM_COUNT];
+    struct distribution times[SERIES_COUNT];
+    size_t next; /* where its next time goes, while they are laid out */
+};
 
 struct service {
-    uint32_t jobs, passed, queued;
-    double wait_us, asked_gpu_us;
+    struct parts parts;
+    struct tally *tallies[SPLIT_COUNT]; /* by part */
+    struct tally large, whole;
+    int64_t *times_us;
 };
 
-struct services {
-    struct service sizes[DISJOINT_CLASSES];
-    int64_t *waits_us[DISJOINT_CLASSES]; /* each with room for every job, and mostly untouched */
-    struct service *accounts, *users;    /* by number */
-    double passed_gpu_us;
-};
-
-static size_t class_of(double gpus)
+static void add_to_parts(struct service *service, size_t job, enum sum sum, double amount)
 {
-    return (size_t)(gpus > 0) + (gpus > 1) + (gpus >= 8) + (gpus >= 32);
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        service->tallies[split][part_of(&service->parts, split, job)].sums[sum] += amount;
 }
 
-static void merge(struct service *sum, const struct service *part)
+static int64_t completion_time_us(const struct run *run, size_t job)
 {
-    sum->jobs += part->jobs;
-    sum->passed += part->passed;
-    sum->queued += part->queued;
-    sum->wait_us += part->wait_us;
-    sum->asked_gpu_us += part->asked_gpu_us;
+    int64_t end_us = job_end_us(run->record, &run->record->jobs[job]);
+
+    return later_of(end_us - run->workload->jobs[job].submit_us, 0);
 }
 
-static void tally(struct services *services, const struct run *run)
+static void tally_job(struct service *service, size_t index)
 {
-    const struct run_record *record = run->record;
-
-    for (size_t i = run_warmup_jobs(run); i < record->job_count; i++) {
-        const struct job *job = &run->workload->jobs[i];
-        const struct job_record *fate = &record->jobs[i];
-        double gpus = run_job_units(run, job);
-        size_t size = class_of(gpus);
-        int64_t wait_us = job_queued(fate) ? job_wait_us(fate, record->end_us) : 0;
-        struct service one = {1, job_passed(fate, record->wait_target_us), job_queued(fate),
-                              (double)wait_us, gpus * (double)job->work_us};
-
-        services->waits_us[size][services->sizes[size].queued] = wait_us;
-        services->passed_gpu_us += one.passed * one.asked_gpu_us;
-        merge(&services->sizes[size], &one);
-        merge(&services->accounts[job->account], &one);
-        merge(&services->users[job->user], &one);
-    }
-}
-
-/* `part` follows each name. Without `waits_us` there are no percentiles. */
-static bool add_part(struct metrics *metrics, const char *part, const struct service *service,
-                     int64_t *waits_us)
-{
-    static const unsigned PERCENTS[] = {95, 99};
-    int64_t tail_us[LENGTH_OF(PERCENTS)] = {0};
-    bool has_tail = waits_us && service->queued > 0;
-    size_t first = metrics->count;
-
-    if (has_tail)
-        percentiles_select(waits_us, service->queued, PERCENTS, LENGTH_OF(PERCENTS), tail_us);
-
-    const struct quotient figures[] = {
-        {"jobs", service->jobs, service->jobs > 0},
-        {"pass_rate", service->passed, service->jobs},
-        {"wait_mean_s", service->wait_us, (double)service->queued * SECOND_US},
-        {"wait_p95_s", (double)tail_us[0], has_tail ? SECOND_US : 0},
-        {"wait_p99_s", (double)tail_us[1], has_tail ? SECOND_US : 0},
+    const struct run *run = service->parts.run;
+    const struct job *job = &run->workload->jobs[index];
+    const struct job_record *fate = &run->record->jobs[index];
+    bool started = fate->start_us != NO_TIME, passed = job_passed(run->record, fate);
+    double units = run_job_units(run, job);
+    double elapsed_us = started ? (double)(job_end_us(run->record, fate) - fate->start_us) : 0;
+    double useful_us = elapsed_us > 0 ? (double)fate->useful_us : 0;
+    double slowdown =
+        (double)completion_time_us(run, index) / (double)later_of(job->work_us, SLOWDOWN_BOUND_US);
+    const double amounts[HELD_GPU_US] = {
+        [JOBS] = 1,
+        [PASSED] = passed,
+        [ON_TIME] = job_started_on_time(run->record, fate),
+        [STARTED] = started,
+        [TIGHTEST] = started && fate->tightest,
+        [INTERRUPTED] =
+            fate->attempts > (fate->outcome != OUTCOME_UNFINISHED) || fate->outcome == OUTCOME_LOST,
+        [ASKED_GPU_US] = units * (double)job->work_us,
+        [PASSED_GPU_US] = passed ? units * (double)job->work_us : 0,
+        [SLOWDOWNS] = !job_queued(fate) ? 0
+                      : slowdown > 1    ? slowdown
+                                        : 1,
+        [EFFECTIVE_JOBS] = elapsed_us > 0,
+        [EFFECTIVE_SHARES] = elapsed_us > 0 ? useful_us / elapsed_us : 0,
+        [USEFUL_GPU_US] = units * useful_us,
+        [ELAPSED_GPU_US] = units * elapsed_us,
     };
-    if (!metrics_add(metrics, figures, LENGTH_OF(figures)))
+
+    for (enum split split = 0; split < SPLIT_COUNT; split++) {
+        double *sums = service->tallies[split][part_of(&service->parts, split, index)].sums;
+
+        for (size_t sum = 0; sum < LENGTH_OF(amounts); sum++)
+            sums[sum] += amounts[sum];
+        sums[FIRST_OUTCOME + fate->outcome]++;
+    }
+}
+
+/* Where the time goes that is no overhead. A job that is lost keeps none of its work. */
+static enum sum working_sum(const struct job_record *fate)
+{
+    return FIRST_LEDGER_PART + (fate->outcome == OUTCOME_LOST ? LEDGER_LOST : LEDGER_USEFUL);
+}
+
+static void tally_attempt(struct service *service, const struct attempt_record *attempt)
+{
+    const struct run *run = service->parts.run;
+    const struct job_record *fate = &run->record->jobs[attempt->job];
+    double gpu_us = run_attempt_units(run, attempt) * (double)(attempt->end_us - attempt->start_us);
+
+    add_to_parts(service, attempt->job, HELD_GPU_US, gpu_us);
+    add_to_parts(service, attempt->job, working_sum(fate), gpu_us);
+    if (attempt->number == 1 && !run->cluster->flat && attempt_nodes(run->record, attempt) > 1) {
+        add_to_parts(service, attempt->job, WIDE_GPU_US, gpu_us);
+        add_to_parts(service, attempt->job, TIGHT_GPU_US, fate->tightest ? gpu_us : 0);
+    }
+}
+
+static void tally_overhead(struct service *service, const struct overhead_record *overhead)
+{
+    const struct run *run = service->parts.run;
+    const struct attempt_record *attempt = &run->record->attempts[overhead->attempt];
+    double units = run_attempt_units(run, attempt);
+
+    add_to_parts(service, attempt->job, INTERRUPTIONS, overhead->interrupter == BY_FAULT);
+    add_to_parts(service, attempt->job, PREEMPTIONS, overhead->interrupter == BY_PREEMPTION);
+    for (unsigned part = LEDGER_NETWORK; part < RUNNING_PARTS; part++) {
+        double gpu_us = units * (double)overhead->parts_us[part];
+
+        add_to_parts(service, attempt->job, FIRST_LEDGER_PART + part, gpu_us);
+        add_to_parts(service, attempt->job, working_sum(&run->record->jobs[attempt->job]), -gpu_us);
+    }
+}
+
+static void merge_sums(struct tally *into, const struct tally *tallies, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t sum = 0; sum < SUM_COUNT; sum++)
+            into->sums[sum] += tallies[i].sums[sum];
+}
+
+static void tally_sums(struct service *service)
+{
+    const struct run_record *record = service->parts.run->record;
+    size_t first = service->parts.first_job;
+
+    for (size_t i = first; i < record->job_count; i++)
+        tally_job(service, i);
+    for (size_t i = 0; i < record->attempt_count; i++)
+        if (record->attempts[i].job >= first)
+            tally_attempt(service, &record->attempts[i]);
+    for (size_t i = 0; i < record->overhead_count; i++)
+        if (record->attempts[record->overheads[i].attempt].job >= first)
+            tally_overhead(service, &record->overheads[i]);
+    merge_sums(&service->large, service->tallies[BY_JOB_SIZE] + SIZE_PARTS - 2, 2);
+    merge_sums(&service->whole, service->tallies[BY_JOB_SIZE], SIZE_PARTS);
+}
+
+static size_t sample_count(const struct run_record *record, enum series series)
+{
+    return series == RECOVERIES ? record->overhead_count : record->job_count;
+}
+
+struct sample {
+    size_t job;
+    int64_t time_us; /* NO_TIME if it has no such time, or is not measured */
+};
+
+static struct sample sample_at(const struct parts *parts, enum series series, size_t index)
+{
+    const struct run_record *record = parts->run->record;
+
+    if (series == RECOVERIES) {
+        size_t job = record->attempts[record->overheads[index].attempt].job;
+
+        return (struct sample){job, job < parts->first_job ? NO_TIME
+                                                           : record->overheads[index].recovery_us};
+    }
+
+    const struct job_record *fate = &record->jobs[index];
+
+    if (index < parts->first_job || !job_queued(fate))
+        return (struct sample){index, NO_TIME};
+    return (struct sample){index, series == WAITS          ? job_wait_us(record, fate)
+                                  : series == QUEUED_TIMES ? job_queued_us(record, fate)
+                                                           : completion_time_us(parts->run, index)};
+}
+
+static void count_samples(struct service *service, enum series series)
+{
+    for (size_t i = 0; i < sample_count(service->parts.run->record, series); i++) {
+        struct sample sample = sample_at(&service->parts, series, i);
+
+        for (enum split split = 0; sample.time_us != NO_TIME && split < SPLIT_COUNT; split++)
+            service->tallies[split][part_of(&service->parts, split, sample.job)]
+                .times[series]
+                .count++;
+    }
+}
+
+/* Reorders the times. */
+static struct distribution distribution_of(int64_t *times_us, size_t count)
+{
+    struct distribution distribution = {.count = count};
+
+    for (size_t i = 0; i < count; i++)
+        distribution.sum_us += (double)times_us[i];
+    if (count > 0)
+        percentiles_select(times_us, count, PERCENTS, LENGTH_OF(PERCENTS),
+                           distribution.percentiles_us);
+    return distribution;
+}
+
+static void tally_times(struct service *service, enum series series, enum split split)
+{
+    struct tally *tallies = service->tallies[split], *end = tallies + service->parts.counts[split];
+    size_t total = 0;
+
+    for (struct tally *tally = tallies; tally < end; total += tally++->times[series].count)
+        tally->next = total;
+    for (size_t i = 0; i < sample_count(service->parts.run->record, series); i++) {
+        struct sample sample = sample_at(&service->parts, series, i);
+
+        if (sample.time_us != NO_TIME)
+            service->times_us[tallies[part_of(&service->parts, split, sample.job)].next++] =
+                sample.time_us;
+    }
+    for (struct tally *tally = tallies; tally < end; tally++) {
+        size_t count = tally->times[series].count;
+
+        tally->times[series] = distribution_of(service->times_us + tally->next - count, count);
+    }
+    if (split == BY_JOB_SIZE) {
+        size_t large = end[-2].times[series].count + end[-1].times[series].count;
+
+        service->large.times[series] = distribution_of(service->times_us + total - large, large);
+        service->whole.times[series] = distribution_of(service->times_us, total);
+    }
+}
+
+static bool add_brief(struct metrics *metrics, const struct tally *tally, const char *suffix)
+{
+    const double *sums = tally->sums;
+    const struct quotient figures[] = {
+        {"jobs", sums[JOBS], 1},
+        {"pass_rate", sums[PASSED], sums[JOBS]},
+        {"gpu_hours", sums[HELD_GPU_US], HOUR_US},
+    };
+
+    return metrics_add_of(metrics, figures, LENGTH_OF(figures), suffix);
+}
+
+/* For the whole run, these come from the cluster's own books, which cover the warm-up too. */
+static bool add_losses(struct metrics *metrics, const struct tally *tally, bool in_full,
+                       const char *suffix)
+{
+    const double *sums = tally->sums, *gpu_us = sums + FIRST_LEDGER_PART;
+    double network_gpu_us = fmax(gpu_us[LEDGER_NETWORK], 0);
+    double useful_gpu_us = gpu_us[LEDGER_USEFUL] + gpu_us[LEDGER_NETWORK] - network_gpu_us;
+    const struct quotient figures[] = {
+        {"preemptions", sums[PREEMPTIONS], 1},
+        {LEDGER_METRICS[LEDGER_LOST], fmax(gpu_us[LEDGER_LOST], 0), SECOND_US},
+        {"interruptions", sums[INTERRUPTIONS], 1},
+        {LEDGER_METRICS[LEDGER_USEFUL], fmax(useful_gpu_us, 0), SECOND_US},
+        {LEDGER_METRICS[LEDGER_NETWORK], network_gpu_us, SECOND_US},
+        {LEDGER_METRICS[LEDGER_CHECKPOINT], gpu_us[LEDGER_CHECKPOINT], SECOND_US},
+        {LEDGER_METRICS[LEDGER_RESTART], gpu_us[LEDGER_RESTART], SECOND_US},
+    };
+    enum { BRIEF = 2 };
+
+    return metrics_add_of(metrics, figures, in_full ? LENGTH_OF(figures) : BRIEF, suffix);
+}
+
+static bool add_times(struct metrics *metrics, const struct tally *tally, const char *suffix)
+{
+    for (enum series series = 0; series < SERIES_COUNT; series++) {
+        const struct distribution *times = &tally->times[series];
+        const char *const *names = SERIES_METRICS[series];
+        struct quotient figures[LENGTH_OF(*SERIES_METRICS)] = {
+            {names[0], times->sum_us, (double)times->count * SECOND_US}};
+        size_t count = 1;
+
+        for (size_t i = 0; times->count > 0 && i < LENGTH_OF(PERCENTS); i++)
+            if (names[1 + i])
+                figures[count++] =
+                    (struct quotient){names[1 + i], (double)times->percentiles_us[i], SECOND_US};
+        if (!metrics_add_of(metrics, figures, count, suffix))
+            return false;
+    }
+    return true;
+}
+
+static bool add_details(struct metrics *metrics, const struct tally *tally, const char *suffix)
+{
+    const double *sums = tally->sums, *outcomes = sums + FIRST_OUTCOME;
+    const struct quotient figures[] = {
+        {"pass_rate_by_gpu_hour", sums[PASSED_GPU_US], sums[ASKED_GPU_US]},
+        {"admission_rate", sums[JOBS] - outcomes[OUTCOME_REJECTED], sums[JOBS]},
+        {"on_time_rate", sums[ON_TIME], sums[JOBS]},
+        {"completion_rate", outcomes[OUTCOME_COMPLETED], sums[JOBS]},
+        {"placement_rate", sums[TIGHTEST], sums[STARTED]},
+        {"locality", sums[TIGHT_GPU_US], sums[WIDE_GPU_US]},
+        {"jobs_passed", sums[PASSED], 1},
+        {"missed_late", outcomes[OUTCOME_COMPLETED] - sums[PASSED], 1},
+        {"missed_rejected", outcomes[OUTCOME_REJECTED], 1},
+        {"missed_timed_out", outcomes[OUTCOME_TIMED_OUT], 1},
+        {"missed_lost", outcomes[OUTCOME_LOST], 1},
+        {"missed_cancelled", outcomes[OUTCOME_CANCELLED], 1},
+        {"missed_unfinished", outcomes[OUTCOME_UNFINISHED], 1},
+        {"jobs_interrupted", sums[INTERRUPTED], 1},
+        {"bounded_slowdown_mean", sums[SLOWDOWNS], (double)tally->times[WAITS].count},
+        {"effective_share_mean", sums[EFFECTIVE_SHARES], sums[EFFECTIVE_JOBS]},
+        {"effective_share_weighted", sums[USEFUL_GPU_US], sums[ELAPSED_GPU_US]},
+    };
+
+    return metrics_add_of(metrics, figures, LENGTH_OF(figures), suffix) &&
+           add_times(metrics, tally, suffix);
+}
+
+static bool add_part(struct metrics *metrics, const struct tally *tally, struct part_suffix suffix,
+                     bool in_full)
+{
+    return tally->sums[JOBS] == 0 || !*suffix.text ||
+           (add_brief(metrics, tally, suffix.text) &&
+            add_losses(metrics, tally, in_full, suffix.text) &&
+            (!in_full || add_details(metrics, tally, suffix.text)));
+}
+
+static int compare_by_gpu_time(const void *left, const void *right)
+{
+    const struct tally *a = *(const struct tally *const *)left;
+    const struct tally *b = *(const struct tally *const *)right;
+
+    if (a->sums[ASKED_GPU_US] != b->sums[ASKED_GPU_US])
+        return a->sums[ASKED_GPU_US] > b->sums[ASKED_GPU_US] ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static bool add_accounts(struct metrics *metrics, const struct service *service)
+{
+    const struct tally *accounts = service->tallies[BY_JOB_ACCOUNT];
+    const struct tally **ranked = calloc(service->parts.counts[BY_JOB_ACCOUNT], sizeof *ranked);
+    size_t count = 0;
+    bool added = true;
+
+    if (!ranked)
         return false;
-    for (struct metric *added = metrics->items + first; added < metrics->items + metrics->count;
-         added++) {
-        size_t used = strlen(added->name);
-
-        snprintf(added->name + used, sizeof added->name - used, "%s", part);
-    }
-    return true;
+    for (size_t i = 1; i < service->parts.counts[BY_JOB_ACCOUNT]; i++)
+        if (accounts[i].sums[JOBS] > 0)
+            ranked[count++] = &accounts[i];
+    qsort((void *)ranked, count, sizeof *ranked, compare_by_gpu_time);
+    for (size_t rank = 0; added && rank < count; rank++)
+        added = add_part(
+            metrics, ranked[rank],
+            part_suffix(&service->parts, BY_JOB_ACCOUNT, (size_t)(ranked[rank] - accounts)),
+            rank < ACCOUNTS_IN_FULL);
+    free((void *)ranked);
+    return added;
 }
 
-static bool add_sizes(struct metrics *metrics, struct services *services)
+static bool add_parts(struct metrics *metrics, const struct service *service)
 {
-    struct service large = services->sizes[LARGE_CLASS];
-    const struct service *largest = &services->sizes[LARGE_CLASS + 1];
+    const struct parts *parts = &service->parts;
+    bool added = true;
 
-    memcpy(services->waits_us[LARGE_CLASS] + large.queued, services->waits_us[LARGE_CLASS + 1],
-           largest->queued * sizeof(int64_t));
-    merge(&large, largest);
-    for (size_t i = 0; i < SIZE_CLASS_COUNT; i++) {
-        bool disjoint = i < DISJOINT_CLASSES;
-        char part[32];
-
-        snprintf(part, sizeof part, OF_SIZE "%s", SIZE_CLASSES[i]);
-        if (!add_part(metrics, part, disjoint ? &services->sizes[i] : &large,
-                      services->waits_us[disjoint ? i : LARGE_CLASS]))
-            return false;
-    }
-    return true;
+    for (size_t size = 0; added && size < SIZE_CLASS_COUNT; size++)
+        added = add_part(metrics,
+                         size < SIZE_PARTS ? &service->tallies[BY_JOB_SIZE][size] : &service->large,
+                         part_suffix(parts, BY_JOB_SIZE, size), true);
+    for (size_t month = 0; added && month < parts->counts[BY_JOB_MONTH]; month++)
+        added = add_part(metrics, &service->tallies[BY_JOB_MONTH][month],
+                         part_suffix(parts, BY_JOB_MONTH, month), true);
+    return added && add_accounts(metrics, service);
 }
 
-/* A metric's name is short and goes into JSON, so an account that cannot be one is numbered. */
-static bool add_account(struct metrics *metrics, const struct names *names, uint32_t number,
-                        const struct service *service)
+/* Jain's index of the pass rates of users or of accounts. */
+static bool add_fairness(struct metrics *metrics, const struct parts *parts, bool of_users)
 {
-    const char *name = names_text(names, number);
-    json_t *as_json = json_string(name);
-    char part[sizeof metrics->items->name - sizeof "wait_mean_s"];
-
-    if (!as_json || snprintf(part, sizeof part, OF_ACCOUNT "%s", name) >= (int)sizeof part)
-        snprintf(part, sizeof part, OF_ACCOUNT "#%u", number);
-    json_decref(as_json);
-    return add_part(metrics, part, service, NULL);
-}
-
-/* Empties the accounts that it adds. */
-static bool add_accounts(struct metrics *metrics, const struct names *names,
-                         struct service *accounts)
-{
-    for (size_t added = 0; added < ACCOUNTS_MEASURED; added++) {
-        uint32_t most = 0;
-
-        for (uint32_t i = 1; i <= names->count; i++)
-            if (accounts[i].jobs &&
-                (!most || accounts[i].asked_gpu_us > accounts[most].asked_gpu_us))
-                most = i;
-        if (!most)
-            break;
-        if (!add_account(metrics, names, most, &accounts[most]))
-            return false;
-        accounts[most].jobs = 0;
-    }
-    return true;
-}
-
-/* Jain's index of the pass rates. */
-static struct quotient fairness(const char *name, const struct service *parties, uint32_t count)
-{
+    const struct workload *workload = parts->run->workload;
+    const struct run_record *record = parts->run->record;
+    uint32_t count = of_users ? workload->users.count : workload->accounts.count;
+    struct party {
+        double jobs, passed;
+    } *parties = calloc((size_t)count + 1, sizeof *parties);
     double active = 0, rates = 0, squares = 0;
 
+    if (!parties)
+        return false;
+    for (size_t i = parts->first_job; count > 1 && i < record->job_count; i++) {
+        struct party *party =
+            &parties[of_users ? workload->jobs[i].user : workload->jobs[i].account];
+
+        party->jobs++;
+        party->passed += job_passed(record, &record->jobs[i]);
+    }
     for (uint32_t i = 1; i <= count; i++) {
-        double rate = parties[i].jobs ? (double)parties[i].passed / parties[i].jobs : 0;
+        double rate = parties[i].jobs > 0 ? parties[i].passed / parties[i].jobs : 0;
 
         active += parties[i].jobs > 0;
         rates += rate;
         squares += rate * rate;
     }
-    return (struct quotient){name, rates * rates, active > 1 ? active * squares : 0};
+    free(parties);
+
+    const struct quotient index = {of_users ? "fairness_users" : "fairness_accounts",
+                                   fmin(rates * rates, active * squares),
+                                   active > 1 ? active * squares : 0};
+    return metrics_add(metrics, &index, 1);
 }
 
-static bool add_all(struct metrics *metrics, struct services *services, const struct run *run)
+static bool measure(struct metrics *metrics, struct service *service)
 {
-    const struct workload *workload = run->workload;
-    struct service all = {0};
+    const struct run_record *record = service->parts.run->record;
 
-    tally(services, run);
-    for (size_t i = 0; i < DISJOINT_CLASSES; i++)
-        merge(&all, &services->sizes[i]);
-
-    const struct quotient figures[] = {
-        {"pass_rate_by_gpu_hour",
-         all.passed == all.jobs ? all.asked_gpu_us : services->passed_gpu_us, all.asked_gpu_us},
-        fairness("fairness_accounts", services->accounts, workload->accounts.count),
-        fairness("fairness_users", services->users, workload->users.count),
-    };
-    return metrics_add(metrics, figures, LENGTH_OF(figures)) && add_sizes(metrics, services) &&
-           add_accounts(metrics, &workload->accounts, services->accounts);
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        if (!(service->tallies[split] =
+                  calloc(service->parts.counts[split] + 1, sizeof(struct tally))))
+            return false;
+    if (!(service->times_us =
+              malloc((record->job_count + record->overhead_count + 1) * sizeof(int64_t))))
+        return false;
+    tally_sums(service);
+    for (enum series series = 0; series < SERIES_COUNT; series++) {
+        count_samples(service, series);
+        for (enum split split = 0; split < SPLIT_COUNT; split++)
+            tally_times(service, series, split);
+    }
+    return add_brief(metrics, &service->whole, "") && add_details(metrics, &service->whole, "") &&
+           add_fairness(metrics, &service->parts, false) &&
+           add_fairness(metrics, &service->parts, true) && add_parts(metrics, service);
 }
 
-bool service_add(struct metrics *metrics, const struct run *run)
+bool service_add(struct metrics *metrics, const struct run *run, struct error *error)
 {
-    size_t room = run->record->job_count + 1;
-    int64_t *waits_us = malloc(DISJOINT_CLASSES * room * sizeof *waits_us);
-    struct services services = {
-        .accounts = calloc(run->workload->accounts.count + 1, sizeof(struct service)),
-        .users = calloc(run->workload->users.count + 1, sizeof(struct service)),
-    };
+    struct service service = {0};
+    bool added = parts_find(&service.parts, run, error) &&
+                 (measure(metrics, &service) || error_no_memory(error));
 
-    for (size_t i = 0; waits_us && i < DISJOINT_CLASSES; i++)
-        services.waits_us[i] = waits_us + i * room;
-
-    bool added =
-        waits_us && services.accounts && services.users && add_all(metrics, &services, run);
-    free(waits_us);
-    free(services.accounts);
-    free(services.users);
+    parts_clear(&service.parts);
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        free(service.tallies[split]);
+    free(service.times_us);
     return added;
 }

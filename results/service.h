@@ -1,13 +1,12 @@
-/* How well each kind of job was served: by size, by account and by user. */
+/* The metrics about jobs: of all that came after the warm-up, and of each part of them. */
 #ifndef RESULTS_SERVICE_H
 #define RESULTS_SERVICE_H
 
 #include "results/metrics.h"
 
-/* The accounts that asked for the most GPU time get metrics of their own. */
-enum { ACCOUNTS_MEASURED = 30 };
+/* Accounts beyond so many, by the GPU time that they asked for, get only the brief metrics. */
+enum { ACCOUNTS_IN_FULL = 100 };
 
-/* False when out of memory. */
-bool service_add(struct metrics *metrics, const struct run *run);
+bool service_add(struct metrics *metrics, const struct run *run, struct error *error);
 
 #endif

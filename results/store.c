@@ -41,6 +41,7 @@ uint64_t provenance_identity(const struct provenance *provenance)
 {
     uint64_t hash = mix_in(mix_in_text(provenance->build, provenance->version), provenance->seed);
 
+    hash = mix_in(hash, provenance->model);
     for (size_t i = 0; i < provenance->setting_count; i++)
         hash = mix_in_text(mix_in_text(hash, provenance->settings[i].key),
                            provenance->settings[i].value);
@@ -219,6 +220,25 @@ static bool fill_cut_jobs(const struct writer *writer)
     return true;
 }
 
+/* See ALL_QUEUED_US. */
+static bool fill_requeued_jobs(const struct writer *writer)
+{
+    const struct run_record *record = writer->run->record;
+
+    for (size_t i = 0; i < record->job_count; i++) {
+        const struct job_record *fate = &record->jobs[i];
+        bool ran_through =
+            fate->attempts == 1 && job_queued_us(record, fate) == job_wait_us(record, fate) &&
+            (fate->outcome == OUTCOME_COMPLETED || fate->outcome == OUTCOME_TIMED_OUT);
+
+        if (fate->attempts > 0 && job_queued(fate) && !ran_through &&
+            !insert(writer, SQL_VALUES(SQL_INTEGER(i), SQL_INTEGER(job_queued_us(record, fate)),
+                                       SQL_INTEGER(writer->run_id))))
+            return false;
+    }
+    return true;
+}
+
 static bool add_label(const struct writer *writer, const char *kind, uint32_t number,
                       const char *text)
 {
@@ -260,6 +280,16 @@ static bool fill_labels(const struct writer *writer)
            add_names(writer, "qos", &workload->qos) && add_names(writer, "user", &workload->users);
 }
 
+static bool fill_provenance_labels(const struct writer *writer)
+{
+    const struct provenance *provenance = writer->provenance;
+
+    return add_label(writer, "model", provenance->model, NULL) &&
+           (!provenance->warnings || add_names(writer, "warning", provenance->warnings));
+}
+
+#define INSERT_LABEL "INSERT INTO stored_labels(run_id, kind, number, text) VALUES(?, ?, ?, ?)"
+
 static bool write_small_tables(struct writer *writer)
 {
     static const struct {
@@ -269,7 +299,8 @@ static bool write_small_tables(struct writer *writer)
         {fill_metrics, "INSERT INTO metrics(run_id, name, value) VALUES(?, ?, ?)"},
         {fill_settings, "INSERT INTO settings(run_id, key, value) VALUES(?, ?, ?)"},
         {fill_inputs, "INSERT INTO inputs(run_id, role, path, hash, bytes) VALUES(?, ?, ?, ?, ?)"},
-        {fill_labels, "INSERT INTO stored_labels(run_id, kind, number, text) VALUES(?, ?, ?, ?)"},
+        {fill_provenance_labels, INSERT_LABEL},
+        {fill_labels, INSERT_LABEL},
         {fill_outages, "INSERT INTO stored_outages(run_id, position, start_us, end_us, node, gpu,"
                        " kind, cause) VALUES(?, ?, ?, ?, ?, ?, ?, ?)"},
         {fill_faults, "INSERT INTO stored_faults(run_id, position, start_us, duration_us, cause,"
@@ -279,8 +310,10 @@ static bool write_small_tables(struct writer *writer)
                      " VALUES(?, ?, ?, ?, ?, ?, ?)"},
         {fill_cut_jobs, "INSERT INTO stored_cut_jobs(position, useful_us)"
                         " SELECT first_job + ?, ? FROM stored_runs WHERE run_id = ?"},
+        {fill_requeued_jobs, "INSERT INTO stored_requeued_jobs(position, queued_us)"
+                             " SELECT first_job + ?, ? FROM stored_runs WHERE run_id = ?"},
     };
-    enum { ALWAYS_KEPT = 3 };
+    enum { ALWAYS_KEPT = 4 };
     size_t count = writer->provenance->keeping.metrics_only ? ALWAYS_KEPT : LENGTH_OF(TABLES);
     bool done = true;
 

@@ -31,8 +31,10 @@ struct provenance {
     size_t setting_count;
     const struct run_input *inputs;
     size_t input_count;
-    uint64_t build; /* tells apart two programs of one version */
+    const struct names *warnings; /* of what the model left out; or NULL */
+    uint64_t build;               /* tells apart two programs of one version */
     struct keeping keeping;
+    uint32_t model; /* see MODEL_VERSION */
 };
 
 /* Equal for runs that must come out alike. The name is no part of it. */

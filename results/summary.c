@@ -4,7 +4,9 @@
 
 #include "core/array.h"
 #include "core/railsim.h"
+#include "results/catalogue.h"
 #include "results/figures.h"
+#include "results/gpu_time.h"
 #include "results/overheads.h"
 #include "results/pressure.h"
 #include "results/usage.h"
@@ -14,19 +16,19 @@
 #define EFFECTIVE_WORTH_A_LINE 0.999
 #define TAIL_WORTH_A_LINE 0.1 /* of the run */
 #define UNDERLOADED_PEAK 0.5  /* of the cluster */
+#define ROUNDING_SHARE 1e-12
 #define REASON_LIMIT (UINT8_MAX + 1)
 
-struct labelled {
-    const char *metric, *label;
-};
+/* A job that completed missed by starting late, or by its waits after interruptions. */
+enum { MISSED_BY_REQUEUES = OUTCOME_COUNT, MISS_KIND_COUNT };
 
-/* A completed job can only have missed by starting late. */
 static const struct miss_kind {
-    enum outcome outcome;
+    unsigned kind; /* an outcome, or MISSED_BY_REQUEUES */
     bool by_reason;
     const char *text;
 } MISS_KINDS[] = {
     {OUTCOME_COMPLETED, true, "started late"},
+    {MISSED_BY_REQUEUES, true, "queued too long after an interruption"},
     {OUTCOME_REJECTED, true, "rejected"},
     {OUTCOME_TIMED_OUT, false, "timed out"},
     {OUTCOME_LOST, false, "lost to faults or preemption"},
@@ -34,9 +36,27 @@ static const struct miss_kind {
     {OUTCOME_UNFINISHED, true, "unfinished when the run ended"},
 };
 
-static double value_of(const struct metrics *metrics, const char *name)
+static double value_of(const void *metrics, const char *name)
 {
     const struct metric *metric = metrics_find(metrics, name);
+
+    return metric ? metric->value : 0;
+}
+
+static const struct metric *find_joined(const struct metrics *metrics, const char *start,
+                                        const char *end)
+{
+    char name[sizeof metrics->items->name];
+
+    snprintf(name, sizeof name, "%s%s", start, end);
+    return metrics_find(metrics, name);
+}
+
+/* Jobs that all come at once have no steady window, and then the whole run is what matters. */
+static double steady_value_of(const struct metrics *metrics, const char *name)
+{
+    const struct metric *metric =
+        find_joined(metrics, name, metrics_find(metrics, "steady_window_s") ? STEADY : "");
 
     return metric ? metric->value : 0;
 }
@@ -44,11 +64,12 @@ static double value_of(const struct metrics *metrics, const char *name)
 static void print_pass_rate(FILE *out, const struct run_record *record,
                             const struct metrics *metrics)
 {
-    fprintf(out, LABEL "%s: %s of %s %s started within %s and completed\n", "Pass rate",
+    fprintf(out, LABEL "%s: %s of %s %s %s %s and completed\n", "Pass rate",
             figure_percent(value_of(metrics, "pass_rate")).text,
             figure_count(value_of(metrics, "jobs_passed")).text,
             figure_count(value_of(metrics, "jobs")).text,
             value_of(metrics, "jobs") == 1 ? "job" : "jobs",
+            record->pass_counts == PASS_FIRST_WAIT ? "started within" : "queued for at most",
             format_exact_duration(record->wait_target_us).text);
 }
 
@@ -64,22 +85,24 @@ static size_t commonest(const uint64_t *counts)
 
 static void print_misses(FILE *out, const struct run_record *record, const struct metrics *metrics)
 {
-    uint64_t counts[OUTCOME_COUNT][REASON_LIMIT] = {0};
-    bool by_reason[OUTCOME_COUNT] = {0};
+    uint64_t counts[MISS_KIND_COUNT][REASON_LIMIT] = {0};
+    bool by_reason[MISS_KIND_COUNT] = {0};
     double missed = value_of(metrics, "jobs") - value_of(metrics, "jobs_passed");
     int width = (int)strlen(figure_count(missed).text);
     const char *label = "Misses";
 
     for (size_t i = 0; i < LENGTH_OF(MISS_KINDS); i++)
-        by_reason[MISS_KINDS[i].outcome] = MISS_KINDS[i].by_reason;
+        by_reason[MISS_KINDS[i].kind] = MISS_KINDS[i].by_reason;
     for (size_t i = (size_t)value_of(metrics, "jobs_in_warmup"); i < record->job_count; i++) {
         const struct job_record *job = &record->jobs[i];
+        unsigned kind = job->outcome == OUTCOME_COMPLETED && job_started_on_time(record, job)
+                            ? MISSED_BY_REQUEUES
+                            : job->outcome;
 
-        counts[job->outcome][by_reason[job->outcome] ? job->reason : RS_REASON_NONE] +=
-            !job_passed(job, record->wait_target_us);
+        counts[kind][by_reason[kind] ? job->reason : RS_REASON_NONE] += !job_passed(record, job);
     }
     for (size_t i = 0; i < LENGTH_OF(MISS_KINDS); i++) {
-        uint64_t *left = counts[MISS_KINDS[i].outcome];
+        uint64_t *left = counts[MISS_KINDS[i].kind];
 
         for (size_t reason = commonest(left); left[reason] > 0; reason = commonest(left)) {
             fprintf(out, LABEL "%*s %s", label, width, format_count(left[reason]).text,
@@ -93,18 +116,37 @@ static void print_misses(FILE *out, const struct run_record *record, const struc
     }
 }
 
-static void print_waits(FILE *out, const struct metrics *metrics)
+/* `family` begins the names of the metrics: "wait". */
+static void print_times(FILE *out, const struct metrics *metrics, const char *label,
+                        const char *family)
 {
-    static const struct labelled WAITS[] = {
-        {"wait_mean_s", "mean"}, {"wait_p50_s", "median"},  {"wait_p95_s", "p95"},
-        {"wait_p99_s", "p99"},   {"wait_max_s", "longest"},
+    static const struct {
+        const char *ending, *label;
+    } FIGURES[] = {
+        {"_mean_s", "mean"}, {"_p50_s", "median"},  {"_p95_s", "p95"},
+        {"_p99_s", "p99"},   {"_max_s", "longest"},
     };
 
-    fprintf(out, LABEL, "Waits");
-    for (size_t i = 0; i < LENGTH_OF(WAITS); i++)
-        fprintf(out, "%s%s %s", i > 0 ? ", " : "", WAITS[i].label,
-                figure_duration(value_of(metrics, WAITS[i].metric)).text);
+    fprintf(out, LABEL, label);
+    for (size_t i = 0; i < LENGTH_OF(FIGURES); i++) {
+        const struct metric *metric = find_joined(metrics, family, FIGURES[i].ending);
+
+        if (metric)
+            fprintf(out, "%s%s %s", i > 0 ? ", " : "", FIGURES[i].label,
+                    figure_duration(metric->value).text);
+    }
     fputc('\n', out);
+}
+
+static void print_waits(FILE *out, const struct metrics *metrics)
+{
+    if (value_of(metrics, "queued_mean_s") == value_of(metrics, "wait_mean_s")) {
+        print_times(out, metrics, "Waits", "wait");
+    } else {
+        print_times(out, metrics, "First waits", "wait");
+        print_times(out, metrics, "All queueing", "queued");
+    }
+    print_times(out, metrics, "Completion time", "jct");
 }
 
 void summary_print_load(FILE *out, const struct run *run, const struct metrics *metrics)
@@ -112,16 +154,16 @@ void summary_print_load(FILE *out, const struct run *run, const struct metrics *
     const struct run_record *record = run->record;
     double offered_load = value_of(metrics, "offered_load");
 
-    if (is_overloaded(offered_load, value_of(metrics, "backlog_left"),
-                      value_of(metrics, "backlog_growth")))
+    if (is_overloaded(value_of, metrics))
         fprintf(out,
                 LABEL "work comes faster than it is done (offered load %s), so a longer trace "
                       "would wait longer\n",
                 "Overloaded", figure_percent(offered_load).text);
-    if (value_of(metrics, "wait_max_s") > 0 || value_of(metrics, "admission_rate") < 1)
+    if (value_of(metrics, "queued_max_s") > 0 || value_of(metrics, "admission_rate") < 1)
         return;
 
-    double installed = usage_mean_installed(run, record->begin_us, record->end_us);
+    double installed =
+        usage_mean_installed(run, (struct period){record->begin_us, record->end_us}).gpus;
     double peak = usage_peak(run, UNDERLOADED_PEAK * installed);
 
     if (peak > 0 && isfinite(peak))
@@ -140,7 +182,7 @@ static void print_decisions(FILE *out, const struct run_record *record)
             record->passes == 1 ? "pass" : "passes");
 }
 
-static void print_ledger(FILE *out, const struct run *run)
+static void print_ledger(FILE *out, const struct run *run, const struct metrics *metrics)
 {
     static const char *const PARTS[LEDGER_PART_COUNT] = {
         [LEDGER_USEFUL] = "useful",
@@ -152,34 +194,39 @@ static void print_ledger(FILE *out, const struct run *run)
         [LEDGER_DOWN] = "down",
     };
     const struct run_record *record = run->record;
+    struct period window = steady_window(record, run->workload);
     size_t shown = 0;
 
     fprintf(out, LABEL, run->cluster->flat ? "Processor time" : "GPU time");
     for (size_t part = 0; part < LEDGER_PART_COUNT; part++) {
-        if (record->gpu_s[part] <= 0)
+        double share = steady_value_of(metrics, LEDGER_METRICS[part]) /
+                       steady_value_of(metrics, "gpu_s_total");
+
+        if (share <= ROUNDING_SHARE)
             continue;
-        fprintf(out, "%s %s,", figure_percent(record->gpu_s[part] / record->gpu_s_total).text,
-                PARTS[part]);
+        fprintf(out, "%s %s,", figure_percent(share).text, PARTS[part]);
         if (++shown == PARTS_A_LINE && part + 1 < LEDGER_PART_COUNT)
             fprintf(out, "\n" LABEL, "");
         else
             fputc(' ', out);
     }
-    fprintf(out, "over %s\n", format_duration(record->end_us - record->begin_us).text);
+    if (window.until_us > window.from_us)
+        fprintf(out, "over %s of arrivals\n",
+                format_duration(window.until_us - window.from_us).text);
+    else
+        fprintf(out, "over %s\n", format_duration(record->end_us - record->begin_us).text);
 }
 
-/* A cluster that drains is mostly idle, and one in service never drains. */
 static void print_tail(FILE *out, const struct run *run)
 {
     const struct run_record *record = run->record;
-    int64_t last_arrival_us = run->workload->jobs[record->job_count - 1].submit_us;
-    int64_t tail_us = record->end_us - last_arrival_us;
+    struct period window = steady_window(record, run->workload);
+    int64_t tail_us = record->end_us - window.until_us;
 
-    if (last_arrival_us > record->begin_us &&
+    if (window.until_us > window.from_us &&
         (double)tail_us >= TAIL_WORTH_A_LINE * (double)(record->end_us - record->begin_us))
-        fprintf(out, LABEL "%s of that came after the last arrival; until then %s was in use\n",
-                "Tail", format_duration(tail_us).text,
-                figure_percent(usage_share_until(run, last_arrival_us)).text);
+        fprintf(out, LABEL "the last jobs took %s more, which GPU time and cost leave out\n",
+                "Tail", format_duration(tail_us).text);
 }
 
 static void print_effective_share(FILE *out, const struct metrics *metrics)
@@ -194,8 +241,14 @@ static void print_effective_share(FILE *out, const struct metrics *metrics)
 static void print_links(FILE *out, const struct metrics *metrics)
 {
     fprintf(out, LABEL "mean load %s, peak %s\n", "Uplinks",
-            figure_percent(value_of(metrics, "link_load_mean")).text,
+            figure_percent(steady_value_of(metrics, "link_load_mean")).text,
             figure_percent(value_of(metrics, "link_load_peak")).text);
+    if (value_of(metrics, "link_load_peak") > 1 && value_of(metrics, "gpu_s_network") == 0)
+        fprintf(out,
+                LABEL
+                "that slowed no job only because run times count as taken on this fabric;\n" LABEL
+                "to ask about another, change the fabric with the fabric.* keys\n",
+                "", "");
 }
 
 static const struct metric *commonest_cause(const struct metrics *metrics)
@@ -227,22 +280,41 @@ static void print_faults(FILE *out, const struct metrics *metrics)
                 figure_duration(value_of(metrics, "recovery_p95_s")).text);
 }
 
-static void print_spares(FILE *out, const struct run_record *record)
+static void print_checkpoint_choice(FILE *out, struct checkpoint_choice choice)
+{
+    fprintf(out, "%s of work on %s node%s", format_duration(choice.every_us).text,
+            format_count(choice.nodes).text, choice.nodes == 1 ? "" : "s");
+}
+
+static void print_checkpoints(FILE *out, const struct run_record *record)
+{
+    fprintf(out, LABEL "the optimal interval is ", "Checkpoints");
+    print_checkpoint_choice(out, record->widest_checkpoints);
+    if (record->narrowest_checkpoints.nodes < record->widest_checkpoints.nodes) {
+        fputs(", and ", out);
+        print_checkpoint_choice(out, record->narrowest_checkpoints);
+    }
+    fputc('\n', out);
+}
+
+static void print_spares(FILE *out, const struct metrics *metrics)
 {
     fprintf(out, LABEL "%s of that time, counted as idle\n", "Spares",
-            figure_percent(record->gpu_s_spare / record->gpu_s_total).text);
+            figure_percent(steady_value_of(metrics, "gpu_s_spare") /
+                           steady_value_of(metrics, "gpu_s_total"))
+                .text);
 }
 
 static void print_cost(FILE *out, const struct run *run, const struct metrics *metrics)
 {
-    const struct metric *for_useful = metrics_find(metrics, "cost_per_useful_gpu_hour");
+    double for_useful = steady_value_of(metrics, "cost_per_useful_gpu_hour");
 
-    fprintf(out, LABEL "%s; %s at %s a GPU-hour", "Energy, cost",
-            figure_energy(value_of(metrics, "energy_kwh")).text,
-            figure_rough(value_of(metrics, "cost")).text,
+    fprintf(out, LABEL "%s and %s a month, at %s a GPU-hour", "Energy, cost",
+            figure_energy(value_of(metrics, "energy_kwh_per_month")).text,
+            figure_rough(value_of(metrics, "cost_per_month")).text,
             format_number(run->tariff.gpu_hour_price).text);
-    if (for_useful)
-        fprintf(out, ", or %s for each useful one", figure_rough(for_useful->value).text);
+    if (for_useful > 0)
+        fprintf(out, ", or %s for each useful one", figure_rough(for_useful).text);
     fputc('\n', out);
 }
 
@@ -287,17 +359,19 @@ void summary_print(FILE *out, const struct run *run, const struct metrics *metri
     summary_print_load(out, run, metrics);
     if (record->passes > 0)
         print_decisions(out, record);
-    if (record->gpu_s_total > 0)
-        print_ledger(out, run);
-    if (record->gpu_s_spare > 0)
-        print_spares(out, record);
-    if (record->gpu_s_total > 0)
+    if (steady_value_of(metrics, "gpu_s_total") > 0) {
+        print_ledger(out, run, metrics);
+        if (record->gpu_s_spare > 0)
+            print_spares(out, metrics);
         print_tail(out, run);
+    }
     print_effective_share(out, metrics);
     if (value_of(metrics, "link_load_peak") > 0)
         print_links(out, metrics);
     if (record->faults > 0 || value_of(metrics, "interruptions") > 0)
         print_faults(out, metrics);
+    if (record->widest_checkpoints.nodes)
+        print_checkpoints(out, record);
     if (record->preemptions > 0)
         fprintf(out, LABEL "%s\n", "Preemptions", format_count(record->preemptions).text);
     if (value_of(metrics, "energy_kwh") > 0)

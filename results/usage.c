@@ -4,34 +4,32 @@
 
 #include "workloads/agenda.h"
 
-double usage_mean_installed(const struct run *run, int64_t from_us, int64_t until_us)
+static double share_present(struct tenure tenure, struct period period)
 {
-    const struct cluster *cluster = run->cluster;
-    const struct tenure *tenures = run->record->tenures;
-    double gpus = (double)(cluster->flat ? cluster->node_count : cluster_gpus(cluster));
+    int64_t left_us = tenure.until_us == NO_TIME ? period.until_us : tenure.until_us;
 
-    for (uint32_t node = 0; tenures && until_us > from_us && node < cluster->node_count; node++) {
-        int64_t left_us = tenures[node].until_us == NO_TIME ? until_us : tenures[node].until_us;
-        double there = overlap_us(tenures[node].from_us, left_us, from_us, until_us) /
-                       (double)(until_us - from_us);
-
-        gpus -= (cluster->flat ? 1 : cluster_node_type(cluster, node)->gpus) * (1 - there);
-    }
-    return gpus;
+    if (period.until_us == period.from_us)
+        return tenure.from_us == NO_TIME && tenure.until_us == NO_TIME;
+    return overlap_us(tenure.from_us, left_us, period.from_us, period.until_us) /
+           (double)(period.until_us - period.from_us);
 }
 
-double usage_share_until(const struct run *run, int64_t until_us)
+struct installed usage_mean_installed(const struct run *run, struct period period)
 {
-    const struct run_record *record = run->record;
-    double installed = usage_mean_installed(run, record->begin_us, until_us), held_gpu_us = 0;
+    const struct cluster *cluster = run->cluster;
+    struct installed installed = {0};
 
-    for (size_t i = 0; i < record->attempt_count; i++) {
-        const struct attempt_record *attempt = &record->attempts[i];
+    for (uint32_t node = 0; node < cluster->node_count; node++) {
+        uint32_t gpus = cluster->flat ? 1 : cluster_node_type(cluster, node)->gpus;
 
-        held_gpu_us += run_attempt_units(run, attempt) *
-                       overlap_us(attempt->start_us, attempt->end_us, record->begin_us, until_us);
+        if (gpus > 0 && (cluster->flat || cluster_node_in_service(cluster, node))) {
+            double present = share_present(tenure_of(run->record, node), period);
+
+            installed.gpus += gpus * present;
+            installed.gpu_nodes += present;
+        }
     }
-    return installed > 0 ? held_gpu_us / installed / (double)(until_us - record->begin_us) : 0;
+    return installed;
 }
 
 double usage_peak(const struct run *run, double bound)

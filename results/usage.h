@@ -10,11 +10,12 @@ static inline double overlap_us(int64_t from_us, int64_t until_us, int64_t begin
     return (double)later_of(earlier_of(until_us, end_us) - later_of(from_us, begin_us), 0);
 }
 
-/* The GPUs that were there between those times, on average. */
-double usage_mean_installed(const struct run *run, int64_t from_us, int64_t until_us);
+struct installed {
+    double gpus, gpu_nodes;
+};
 
-/* Utilisation from the run's beginning until a later time. */
-double usage_share_until(const struct run *run, int64_t until_us);
+/* What was there during that period, on average. */
+struct installed usage_mean_installed(const struct run *run, struct period period);
 
 /* The most GPUs that were held at once. Infinite when out of memory, or as soon as it is known to
  * be over `bound`. */

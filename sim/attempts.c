@@ -137,6 +137,7 @@ bool attempt_stop(struct world *world, const struct rs_decision *decision)
     struct team team = team_of(world->workload, (uint32_t)decision->job);
 
     world->interrupter = "preemption";
+    world->interrupter_kind = BY_PREEMPTION;
     /* Its attempt is over, and the core has yet to hear of that. */
     if (!is_running(world, (uint32_t)decision->job))
         return decision->requeue || attempts_end_team(world, team, OUTCOME_LOST);
@@ -146,24 +147,21 @@ bool attempt_stop(struct world *world, const struct rs_decision *decision)
     return true;
 }
 
-/* A job that is interrupted again while it restarts is still recovering from the first time. */
-static bool record_recovery(struct world *world, const struct runner *runner,
-                            const struct attempt_record *attempt)
+/* As in struct overhead_record, of an attempt that ends now. A job that is interrupted again while
+ * it restarts is still recovering from the first time. */
+static int64_t take_recovery_us(struct world *world, const struct runner *runner,
+                                const struct attempt_record *attempt)
 {
-    struct run_record *record = world->record;
     int64_t *interrupted_us = &world->interrupted_us[attempt->job];
+    int64_t recovery_us = NO_TIME;
 
     if (attempt->number > 1) {
         if (runner->progress.restart_left_us)
-            return true;
-        if (!ARRAY_RESERVE(record->recoveries_us, record->recovery_capacity,
-                           record->recovery_count + 1))
-            return error_no_memory(world->error);
-        record->recoveries_us[record->recovery_count++] =
-            attempt->start_us + runner->progress.in_restart_us - *interrupted_us;
+            return NO_TIME;
+        recovery_us = attempt->start_us + runner->progress.in_restart_us - *interrupted_us;
     }
     *interrupted_us = isinf(runner->progress.drag) ? runner->stopped_us : world->now_us;
-    return true;
+    return recovery_us;
 }
 
 static bool end_attempt(struct world *world, uint32_t number, enum outcome outcome)
@@ -175,7 +173,13 @@ static bool end_attempt(struct world *world, uint32_t number, enum outcome outco
     progress_advance(&runner->progress, world->now_us);
     runner->troubled |= outcome == OUTCOME_UNFINISHED || outcome == OUTCOME_LOST;
     attempt->end_us = world->now_us;
-    ledger_enter_attempt(world, number, outcome);
+
+    bool may_recover = world->faults && (attempt->number > 1 || outcome == OUTCOME_UNFINISHED);
+
+    if (!ledger_enter_attempt(world, number, outcome,
+                              may_recover ? take_recovery_us(world, runner, attempt) : NO_TIME) ||
+        (outcome == OUTCOME_UNFINISHED && !waiting_note_requeue(world, runner->attempt)))
+        return false;
     if (outcome != OUTCOME_UNFINISHED) {
         fate->outcome = (uint8_t)outcome;
         fate->end_us = world->now_us;
@@ -185,9 +189,6 @@ static bool end_attempt(struct world *world, uint32_t number, enum outcome outco
     agenda_remove(&world->ends, number);
     if (world->health)
         health_release(world, attempt);
-    if (world->faults && (attempt->number > 1 || outcome == OUTCOME_UNFINISHED) &&
-        !record_recovery(world, runner, attempt))
-        return false;
     runner->attempt = world->first_unused_runner;
     world->first_unused_runner = number;
     if (!allocator_release(world, attempt->job))
@@ -220,6 +221,7 @@ static bool interrupt(struct world *world, uint32_t runner, bool hopeless, const
     size_t running = world->ends.count;
 
     world->interrupter = cause;
+    world->interrupter_kind = count == &world->record->preemptions ? BY_PREEMPTION : BY_FAULT;
 
     bool ok = attempts_end_team(world, team_of(world->workload, attempt->job),
                                 given_up ? OUTCOME_LOST : OUTCOME_UNFINISHED);

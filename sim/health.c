@@ -67,6 +67,16 @@ void health_enter_time(struct world *world)
     world->record->gpu_s_spare = world->health->gpu_s[SPARE];
 }
 
+struct withheld_time health_withheld_until(const struct world *world, int64_t until_us)
+{
+    const struct health *health = world->health;
+    double span_s = (double)(until_us - health->since_us) / SECOND_US;
+
+    return (struct withheld_time){health->gpu_s[OUT] + (double)health->unused_gpus[OUT] * span_s,
+                                  health->gpu_s[SPARE] +
+                                      (double)health->unused_gpus[SPARE] * span_s};
+}
+
 static void replace(struct world *world, uint32_t node, struct node_health new)
 {
     struct health *health = world->health;

@@ -25,4 +25,7 @@ void health_release(struct world *world, const struct attempt_record *attempt);
 /* Brings the record's down time and spare time up to now. */
 void health_enter_time(struct world *world);
 
+/* What they will be at a time before which nothing changes. */
+struct withheld_time health_withheld_until(const struct world *world, int64_t until_us);
+
 #endif

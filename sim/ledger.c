@@ -2,13 +2,28 @@
 
 #include <math.h>
 
+#include "core/array.h"
 #include "input/units.h"
 #include "sim/faults.h"
 #include "sim/health.h"
 #include "sim/probing.h"
 #include "sim/tenure.h"
 
-void ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome)
+/* The useful part is negative where the work of earlier attempts is lost with this one. That loss
+ * is no part of this attempt's length. */
+static bool record_overhead(struct world *world, struct overhead_record overhead)
+{
+    int64_t *parts_us = overhead.parts_us;
+
+    if (parts_us[LEDGER_USEFUL] < 0) {
+        parts_us[LEDGER_LOST] += parts_us[LEDGER_USEFUL];
+        parts_us[LEDGER_USEFUL] = 0;
+    }
+    return run_record_add_overhead(world->record, overhead) || error_no_memory(world->error);
+}
+
+bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome,
+                          int64_t recovery_us)
 {
     const struct runner *runner = &world->runners[number];
     const struct attempt_progress *progress = &runner->progress;
@@ -24,28 +39,66 @@ void ledger_enter_attempt(struct world *world, uint32_t number, enum outcome out
     if (outcome == OUTCOME_LOST)
         kept_us = -fate->useful_us;
     fate->useful_us += kept_us;
+    fate->held_us += world->now_us - attempt->start_us;
 
     /* Rounding to microseconds must not show as a loss where no fault was involved. */
     double rest_us = (double)(world->now_us - attempt->start_us - kept_us -
                               progress->in_restart_us - progress->in_checkpoints_us);
     double network_us = runner->troubled ? fmin(progress->in_network_us, rest_us) : rest_us;
 
+    bool all_useful = kept_us == world->now_us - attempt->start_us;
+    bool interrupted = outcome == OUTCOME_UNFINISHED || outcome == OUTCOME_LOST;
+
     gpu_s[LEDGER_USEFUL] += gpus * ((double)kept_us / SECOND_US);
-    if (kept_us != world->now_us - attempt->start_us) {
-        gpu_s[LEDGER_RESTART] += gpus * ((double)progress->in_restart_us / SECOND_US);
-        gpu_s[LEDGER_CHECKPOINT] += gpus * ((double)progress->in_checkpoints_us / SECOND_US);
-        gpu_s[LEDGER_NETWORK] += gpus * (network_us / SECOND_US);
-        gpu_s[LEDGER_LOST] += gpus * ((rest_us - network_us) / SECOND_US);
-    }
-    if (world->probing)
-        probing_enter_attempt(
-            world, attempt->job, outcome,
-            (const int64_t[RUNNING_PARTS]){[LEDGER_USEFUL] = kept_us,
-                                           [LEDGER_NETWORK] = llround(network_us),
-                                           [LEDGER_CHECKPOINT] = progress->in_checkpoints_us,
-                                           [LEDGER_LOST] = llround(rest_us) - llround(network_us),
-                                           [LEDGER_RESTART] = progress->in_restart_us});
     ledger_extend_run(world);
+    if (all_useful && !interrupted && recovery_us == NO_TIME && !world->probing)
+        return true;
+
+    const struct overhead_record overhead = {
+        .attempt = runner->attempt,
+        .interrupter = interrupted ? world->interrupter_kind : NOT_INTERRUPTED,
+        .parts_us = {[LEDGER_USEFUL] = kept_us,
+                     [LEDGER_NETWORK] = llround(network_us),
+                     [LEDGER_CHECKPOINT] = progress->in_checkpoints_us,
+                     [LEDGER_LOST] = llround(rest_us) - llround(network_us),
+                     [LEDGER_RESTART] = progress->in_restart_us},
+        .recovery_us = recovery_us,
+    };
+
+    for (int part = LEDGER_NETWORK; !all_useful && part < RUNNING_PARTS; part++)
+        gpu_s[part] += gpus * ((double)overhead.parts_us[part] / SECOND_US);
+    if (world->probing)
+        probing_enter_attempt(world, attempt->job, outcome, overhead.parts_us);
+    return record_overhead(world, overhead);
+}
+
+void ledger_pass_time(struct world *world, int64_t until_us)
+{
+    const struct run_record *record = world->record;
+
+    if (!world->health)
+        return;
+
+    const int64_t edges_us[] = {record->begin_us + record->warmup_us,
+                                world->workload->jobs[record->job_count - 1].submit_us};
+
+    for (size_t *edge = &world->edges_passed;
+         *edge < LENGTH_OF(edges_us) && edges_us[*edge] <= until_us; ++*edge)
+        world->withheld_at_edges[*edge] = health_withheld_until(world, edges_us[*edge]);
+}
+
+/* A run ends before its last arrival if that job is rejected. */
+static void close_steady_window(struct world *world)
+{
+    struct run_record *record = world->record;
+    struct period window = steady_window(record, world->workload);
+    struct withheld_time before = world->withheld_at_edges[0], after = world->withheld_at_edges[1];
+
+    if (window.until_us == record->end_us)
+        after = (struct withheld_time){record->gpu_s[LEDGER_DOWN], record->gpu_s_spare};
+    if (window.until_us > window.from_us)
+        record->steady_withheld = (struct withheld_time){after.down_gpu_s - before.down_gpu_s,
+                                                         after.spare_gpu_s - before.spare_gpu_s};
 }
 
 void ledger_extend_run(struct world *world)
@@ -82,6 +135,7 @@ bool ledger_close(struct world *world)
     if (!faults_set_inherited_aside(world))
         return false;
     clip_faults(record);
+    close_steady_window(world);
     if (!tenure_close(world))
         return false;
     record->gpu_s_total = (double)(cluster->flat ? cluster->node_count : cluster_gpus(cluster)) *

@@ -4,8 +4,13 @@
 
 #include "sim/world.h"
 
-/* The attempt of the runner with that number ends now, and its progress is up to date. */
-void ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome);
+/* The attempt of the runner with that number ends now, and its progress is up to date.
+ * `recovery_us` is as in struct overhead_record. False with the world's error filled in. */
+bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome,
+                          int64_t recovery_us);
+
+/* Nothing will happen before then. */
+void ledger_pass_time(struct world *world, int64_t until_us);
 
 /* The run lasts at least until now: an attempt has ended, or a job has been admitted. */
 void ledger_extend_run(struct world *world);

@@ -78,9 +78,10 @@ void pace_follow_network(struct world *world)
     }
 }
 
-static int64_t checkpoint_interval_us(const struct world *world, struct team team)
+static int64_t choose_checkpoint_interval_us(struct world *world, struct team team)
 {
     const struct sim_options *options = world->options;
+    struct run_record *record = world->record;
     uint32_t nodes = 0;
 
     if (options->recovery.checkpoint_every_us != CHECKPOINT_OPTIMAL)
@@ -90,14 +91,23 @@ static int64_t checkpoint_interval_us(const struct world *world, struct team tea
         return CHECKPOINT_NEVER;
     for (uint32_t job = team.head; job < team.end; job++)
         nodes += attempt_nodes(world->record, attempt_of(world, runner_of(world, job)));
-    return optimal_checkpoint_interval_us(DAY_US / (a_day * nodes),
-                                          options->recovery.checkpoint_stall_us);
+
+    const struct checkpoint_choice choice = {
+        optimal_checkpoint_interval_us(DAY_US / (a_day * nodes),
+                                       options->recovery.checkpoint_stall_us),
+        nodes};
+
+    if (nodes > record->widest_checkpoints.nodes)
+        record->widest_checkpoints = choice;
+    if (!record->narrowest_checkpoints.nodes || nodes < record->narrowest_checkpoints.nodes)
+        record->narrowest_checkpoints = choice;
+    return choice.every_us;
 }
 
 static void set_to_work(struct world *world, struct team team)
 {
     const struct recovery *recovery = &world->options->recovery;
-    int64_t every_us = checkpoint_interval_us(world, team);
+    int64_t every_us = choose_checkpoint_interval_us(world, team);
     int64_t restart_us = world->record->jobs[team.head].attempts > 1 ? recovery->restart_us : 0;
 
     for (uint32_t job = team.head; job < team.end; job++) {

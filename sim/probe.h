@@ -12,7 +12,6 @@ enum wait_phase { PHASE_HELD, PHASE_QUEUED, PHASE_REQUEUED, PHASE_COUNT };
 
 /* Causes are the values of enum rs_reason, and these. */
 enum { CAUSE_REQUEUE_DELAY = 61, CAUSE_GPUS_HELD, CAUSE_UNKNOWN, CAUSE_COUNT };
-enum { RUNNING_PARTS = LEDGER_RESTART + 1 };
 
 #define NO_JOB_INDEX UINT32_MAX
 

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
+#include "core/base/time.h"
 #include "input/units.h"
 
 const char *const OUTCOME_NAMES[OUTCOME_COUNT] = {
@@ -25,8 +26,24 @@ void run_record_destroy(struct run_record *record)
     free(record->tenures);
     free(record->fault_records);
     free(record->links);
-    free(record->recoveries_us);
+    free(record->overheads);
     free(record);
+}
+
+bool run_record_add_overhead(struct run_record *record, struct overhead_record overhead)
+{
+    if (!ARRAY_RESERVE(record->overheads, record->overhead_capacity, record->overhead_count + 1))
+        return false;
+    record->overheads[record->overhead_count++] = overhead;
+    return true;
+}
+
+struct period steady_window(const struct run_record *record, const struct workload *workload)
+{
+    int64_t from_us = record->begin_us + record->warmup_us;
+    int64_t last_us = record->job_count ? workload->jobs[record->job_count - 1].submit_us : from_us;
+
+    return (struct period){from_us, later_of(from_us, earlier_of(last_us, record->end_us))};
 }
 
 bool run_record_add_span(struct run_record *record, struct span_record span,

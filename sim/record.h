@@ -30,9 +30,13 @@ struct job_record {
     int64_t useful_us;   /* its work that was kept */
     uint32_t attempts;
     uint8_t outcome; /* enum outcome */
-    uint8_t reason;  /* enum rs_reason: why it was rejected, or still waited at the wait target */
+    uint8_t reason;  /* enum rs_reason: why it was rejected, or waited as the wait target passed */
     bool tightest;   /* its first start was in the tightest domain possible for its size */
+    int64_t held_us; /* the length of all its attempts that have ended */
 };
+
+/* Which of a job's time in the queue must be within the wait target for it to pass. */
+enum pass_counts { PASS_ALL_WAITS, PASS_FIRST_WAIT };
 
 /* The same GPUs on each of a run of consecutive nodes. */
 struct span_record {
@@ -101,9 +105,35 @@ enum ledger_part {
     LEDGER_PART_COUNT,
 };
 
+/* The parts up to LEDGER_RESTART are those of a job that holds its GPUs. */
+enum { RUNNING_PARTS = LEDGER_RESTART + 1 };
+
+enum interrupter_kind { NOT_INTERRUPTED, BY_FAULT, BY_PREEMPTION };
+
+/* How an attempt fell short of plain work from its start to its end. Most attempts do not, and
+ * have no such record. */
+struct overhead_record {
+    uint32_t attempt;
+    enum interrupter_kind interrupter;
+    /* Its length, by part of the ledger. If the job is lost later, the useful part is lost too. */
+    int64_t parts_us[RUNNING_PARTS];
+    int64_t recovery_us; /* from an interruption until it was back at work here; or NO_TIME */
+};
+
+/* The GPU time that no job could have had. */
+struct withheld_time {
+    double down_gpu_s, spare_gpu_s;
+};
+
+struct checkpoint_choice {
+    int64_t every_us;
+    uint32_t nodes; /* of the job; 0 if no interval was chosen */
+};
+
 struct run_record {
     int64_t begin_us, end_us;
     int64_t wait_target_us, warmup_us;
+    enum pass_counts pass_counts;
     uint64_t digest;
 
     struct job_record *jobs; /* in the workload's order */
@@ -125,15 +155,18 @@ struct run_record {
     size_t link_count;
     struct load_series fabric_load; /* empty where there are no links */
 
-    /* From each interruption until the job was back at work, if it ever was. */
-    int64_t *recoveries_us;
-    size_t recovery_count, recovery_capacity;
+    struct overhead_record *overheads;
+    size_t overhead_count, overhead_capacity;
+
+    /* The optimal intervals of the widest and the narrowest job. */
+    struct checkpoint_choice widest_checkpoints, narrowest_checkpoints;
 
     uint32_t preemptions; /* attempts that it ended */
     uint64_t faults;      /* those that were not planned */
     double gpu_s_spare;   /* the part of the idle time that was in hot spares */
     double gpu_s[LEDGER_PART_COUNT];
     double gpu_s_total;
+    struct withheld_time steady_withheld; /* within the steady window */
 
     uint64_t passes, placements_tried;
     uint64_t passes_cut_short;               /* by the plan's depth or window */
@@ -152,6 +185,17 @@ static inline uint32_t flat_size_of(const struct job *job)
 }
 
 void run_record_destroy(struct run_record *record);
+
+/* False when out of memory. */
+bool run_record_add_overhead(struct run_record *record, struct overhead_record overhead);
+
+struct period {
+    int64_t from_us, until_us;
+};
+
+/* From the end of the warm-up to the last arrival. After that the cluster drains, as one in service
+ * never does. It is empty if all jobs come at once. */
+struct period steady_window(const struct run_record *record, const struct workload *workload);
 
 /* False when out of memory. */
 bool run_record_add_span(struct run_record *record, struct span_record span,

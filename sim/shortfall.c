@@ -41,7 +41,7 @@ static struct rs_core *core_at(struct world *world, enum level level)
     world->shortfall->roster_seen[level] = world->roster_changes;
     for (uint32_t node = 0; ok && node < world->cluster->node_count; node++)
         if (cluster_node_in_service(world->cluster, node))
-            ok = tell(*core, (struct rs_event){.kind = lacks(world, level, node) ? RS_NODE_DOWN
+            ok = tell(*core, (struct rs_event){.kind = lacks(world, level, node) ? RS_NODE_AWAY
                                                                                  : RS_NODE_UP,
                                                .node = node});
     return ok ? *core : NULL;

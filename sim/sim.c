@@ -117,6 +117,7 @@ static bool run_loop(struct world *world)
             return false;
         if (next_us == RS_NEVER)
             return true;
+        ledger_pass_time(world, next_us);
         wakes += next_us == world->wake_us;
         if (!may_go_on(world, next_us, wakes))
             return false;
@@ -141,6 +142,8 @@ static bool open_record(struct world *world)
         return error_no_memory(world->error);
     record->job_count = job_count;
     record->wait_target_us = world->options->wait_target_us;
+    record->pass_counts = world->options->pass_counts;
+    record->warmup_us = world->options->warmup_us;
     world->now_us = job_count ? world->workload->jobs[0].submit_us : 0;
     record->begin_us = record->end_us = world->now_us;
     world->next_tenure_us = world->options->tenures ? world->now_us : RS_NEVER;
@@ -154,7 +157,6 @@ static bool close_record(struct world *world)
 
     if (!ledger_close(world))
         return false;
-    record->warmup_us = world->options->warmup_us;
     record->passes = stats->passes;
     record->placements_tried = stats->placements_tried;
     record->passes_cut_short = stats->passes_cut_short;
@@ -190,6 +192,7 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
     requests_close(&world);
     awaiting_close(&world);
     agenda_clear(&world.cancels);
+    agenda_clear(&world.requeues);
     free(world.released);
     free(world.runner_of);
     free(world.setbacks);

@@ -122,6 +122,16 @@ bool waiting_note_eligible(struct world *world, uint32_t job)
     return true;
 }
 
+bool waiting_note_requeue(struct world *world, uint32_t attempt)
+{
+    const struct job_record *fate = &world->record->jobs[world->record->attempts[attempt].job];
+    int64_t late_after_us = fate->eligible_us + fate->held_us + world->options->wait_target_us;
+
+    return world->options->pass_counts == PASS_FIRST_WAIT || late_after_us < world->now_us ||
+           agenda_add(&world->requeues, attempt, attempt, late_after_us) ||
+           error_no_memory(world->error);
+}
+
 bool waiting_withdraw(struct world *world, uint32_t job, enum outcome outcome)
 {
     struct job_record *fate = &world->record->jobs[job];
@@ -165,12 +175,13 @@ static bool is_decided(const struct world *world, uint32_t job, int64_t before_u
            before_us - fate->eligible_us > world->options->wait_target_us;
 }
 
-/* Nothing changes between instants, so the core still is as it was when the target passed. */
-static bool ask_why_late(struct world *world, uint32_t job)
+/* Asks only if the job still waits after that many attempts. Nothing changes between instants, so
+ * the core still is as it was when the target passed. */
+static bool ask_why_late(struct world *world, uint32_t job, uint32_t attempts)
 {
     enum rs_reason reason;
 
-    if (world->record->jobs[job].attempts || is_settled(world, job))
+    if (world->record->jobs[job].attempts > attempts || is_settled(world, job))
         return true;
     if (!shortfall_why_waiting(world, job, &reason))
         return false;
@@ -193,12 +204,20 @@ bool waiting_ask_why_late(struct world *world, int64_t before_us)
             continue;
         if (!is_decided(world, job, before_us))
             break;
-        if (!ask_why_late(world, job))
+        if (!ask_why_late(world, job, 0))
             return false;
     }
     while (world->released_past_target < world->released_count &&
            is_decided(world, world->released[world->released_past_target], before_us))
-        if (!ask_why_late(world, world->released[world->released_past_target++]))
+        if (!ask_why_late(world, world->released[world->released_past_target++], 0))
             return false;
+    while (agenda_next_us(&world->requeues) < before_us) {
+        uint32_t index = agenda_next_item(&world->requeues);
+        const struct attempt_record *attempt = &world->record->attempts[index];
+
+        agenda_remove(&world->requeues, index);
+        if (!ask_why_late(world, attempt->job, attempt->number))
+            return false;
+    }
     return true;
 }

@@ -53,6 +53,8 @@ struct world {
     size_t released_count, released_capacity, released_past_target;
     int64_t last_hold_us;  /* when the last hold ends */
     struct agenda cancels; /* of jobs */
+    /* Interrupted attempts, by when their job passes the wait target if it does not start again. */
+    struct agenda requeues;
 
     uint32_t *runner_of;       /* by job: 1 + its runner, NO_RUNNER or RELEASING */
     struct setbacks *setbacks; /* by job; the head's stand for a team's */
@@ -77,6 +79,11 @@ struct world {
     bool some_have_left;
     size_t known_to_fit;     /* the jobs before this one that wait fit on the nodes that remain */
     const char *interrupter; /* what ended the latest attempt that was cut short */
+    enum interrupter_kind interrupter_kind;
+
+    /* The readings at the end of the warm-up and at the last arrival, as far as they have come. */
+    struct withheld_time withheld_at_edges[2];
+    size_t edges_passed;
 
     struct probing *probing; /* NULL without a probe */
 };

@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include "core/array.h"
+#include "input/path.h"
 #include "sim/fit.h"
 #include "tools/fabric_option.h"
 #include "tools/scenario/settings.h"
+#include "tools/scenario/values.h"
 #include "tools/version.h"
+#include "topologies/slurm/site.h"
 #include "workloads/trace.h"
 
 /* A fault inside a file has its own place. A bad name is the fault of the line that gave it. */
@@ -26,6 +29,43 @@ static bool open_faults(struct experiment *experiment, const struct scenario *sc
     return experiment->faults || blame_if_absent(scenario, "failures", scenario->failures, error);
 }
 
+static bool read_plugin_files(struct experiment *experiment, const struct scenario *scenario,
+                              struct error *error)
+{
+    const struct key *key = key_find("plugin_files", error);
+    const char *list = key_applies(key, scenario) ? scenario->plugin_files : "";
+
+    for (struct value_text path; paths_next(key, &list, &path);) {
+        struct plugin_file file = {0};
+        bool known = false;
+
+        for (size_t i = 0; i < experiment->plugin_file_count; i++)
+            known |= is_same_file(path.text, experiment->plugin_files[i].path);
+        if (known)
+            continue;
+        if (experiment->plugin_file_count == MOST_PLUGIN_FILES)
+            return error_set(error, ERROR_INPUT,
+                             "a plugin can declare at most %d files; name an archive of them",
+                             MOST_PLUGIN_FILES);
+        if (!path_is_file(path.text))
+            return error_at(error, path.text, 0,
+                            "no such plain file; name each file that the plugin loads");
+        if (!plugin_fingerprint(path.text, &file.fingerprint, error))
+            return false;
+        if (!(file.path = absolute_path(path.text)))
+            return error_no_memory(error);
+        experiment->plugin_files[experiment->plugin_file_count++] = file;
+    }
+    return true;
+}
+
+static bool overrides_fabric(const struct fabric_overrides *overrides)
+{
+    return strcmp(overrides->kind, AS_THE_CLUSTER) != 0 ||
+           strcmp(overrides->routing, AS_THE_CLUSTER) != 0 || overrides->oversubscription > 0 ||
+           overrides->nic_gbit_per_s > 0;
+}
+
 bool experiment_open_cluster(struct experiment *experiment, const struct scenario *scenario,
                              struct error *error)
 {
@@ -35,9 +75,11 @@ bool experiment_open_cluster(struct experiment *experiment, const struct scenari
         return blame_if_absent(scenario, "cluster", scenario->cluster, error);
     if (!set_fabric(experiment->cluster, &scenario->fabric, error))
         return scenario_blame(scenario, "cluster", error);
-    if (scenario->fabric_reference == REFERENCE_CLUSTER &&
-        !(experiment->reference = cluster_open(scenario->cluster, error)))
+    if (scenario->fabric_reference == REFERENCE_CLUSTER && overrides_fabric(&scenario->fabric) &&
+        !(experiment->reference = scenario_open_cluster(scenario, NULL, error)))
         return false;
+    if (!read_plugin_files(experiment, scenario, error))
+        return scenario_blame(scenario, "plugin_files", error);
     return open_faults(experiment, scenario, error) &&
            rules_open(&experiment->rules, scenario, error);
 }
@@ -137,6 +179,26 @@ static void show_progress(void *progress, size_t jobs_done, size_t job_count)
     progress_count(progress, "Simulating", jobs_done, job_count, "jobs");
 }
 
+/* They are stored, since a comparison may be made long after the run has printed them. */
+static bool keep_warnings(struct experiment *experiment, const struct cautions *cautions)
+{
+    const struct site *site = experiment->cluster->site;
+    uint32_t number;
+    bool kept = true;
+
+    for (size_t i = 0; kept && i < cautions->count; i++) {
+        const struct caution *caution = &cautions->items[i];
+        char text[sizeof caution->text + 64];
+
+        (void)snprintf(text, sizeof text, "%s job%s: %s", format_count(caution->jobs).text,
+                       caution->jobs == 1 ? "" : "s", caution->text);
+        kept = names_add(&experiment->warnings, text, strlen(text), &number);
+    }
+    for (size_t i = 0; kept && i < site->note_count; i++)
+        kept = names_add(&experiment->warnings, site->notes[i], strlen(site->notes[i]), &number);
+    return kept;
+}
+
 bool experiment_simulate(struct experiment *experiment, const struct scenario *scenario,
                          struct progress *progress, struct error *error)
 {
@@ -153,13 +215,15 @@ bool experiment_simulate(struct experiment *experiment, const struct scenario *s
     options.reference = experiment->reference;
     options.tenures = experiment->tenures;
     experiment->tariff = scenario->tariff;
+    memcpy(experiment->timezone, scenario->timezone, sizeof experiment->timezone);
     experiment->record = sim_run(experiment->cluster, experiment->workload, &options, error);
     if (progress && cautions.count)
         progress_erase(progress);
     cautions_print(&cautions, stderr);
 
     struct run run = experiment_run(experiment);
-    return experiment->record && metrics_compute(&run, &experiment->metrics, error);
+    return experiment->record && (keep_warnings(experiment, &cautions) || error_no_memory(error)) &&
+           metrics_compute(&run, &experiment->metrics, error);
 }
 
 static const char *setting_or(const struct settings *settings, const char *key,
@@ -175,7 +239,7 @@ static const char *setting_or(const struct settings *settings, const char *key,
 struct papers {
     struct settings settings;
     struct run_name name;
-    struct run_input inputs[5];
+    struct run_input inputs[5 + MOST_PLUGIN_FILES];
     struct provenance provenance;
 };
 
@@ -206,14 +270,20 @@ static bool draw_up(struct papers *papers, const struct experiment *experiment,
     if (placement)
         papers->inputs[count++] =
             (struct run_input){"placement", placement->path, placement->fingerprint};
+    for (size_t i = 0; i < experiment->plugin_file_count; i++)
+        papers->inputs[count++] =
+            (struct run_input){"plugin_files", experiment->plugin_files[i].path,
+                               experiment->plugin_files[i].fingerprint};
     papers->provenance = (struct provenance){
         .name = papers->name.text,
         .version = RAILSIM_VERSION,
+        .model = MODEL_VERSION,
         .seed = scenario->seed,
         .settings = settings->items,
         .setting_count = settings->count,
         .inputs = papers->inputs,
         .input_count = count,
+        .warnings = &experiment->warnings,
         .build = build_identity(),
         .keeping = experiment->keeping,
     };
@@ -250,7 +320,8 @@ struct run experiment_run(const struct experiment *experiment)
     return (struct run){.cluster = experiment->cluster,
                         .workload = experiment->workload,
                         .record = experiment->record,
-                        .tariff = experiment->tariff};
+                        .tariff = experiment->tariff,
+                        .timezone = experiment->timezone};
 }
 
 void experiment_clear(struct experiment *experiment)
@@ -263,5 +334,8 @@ void experiment_clear(struct experiment *experiment)
     cluster_destroy(experiment->cluster);
     cluster_destroy(experiment->reference);
     free(experiment->tenures);
+    names_clear(&experiment->warnings);
+    for (size_t i = 0; i < experiment->plugin_file_count; i++)
+        free(experiment->plugin_files[i].path);
     *experiment = (struct experiment){0};
 }

@@ -7,15 +7,24 @@
 #include "tools/progress.h"
 #include "tools/scenario/scenario.h"
 
+enum { MOST_PLUGIN_FILES = 32 };
+
 /* Starts zeroed, and owns all that the steps put in it. */
 struct experiment {
     struct cluster *cluster;
-    struct cluster *reference;  /* NULL unless fabric.reference asks for it */
+    struct cluster *reference;  /* NULL unless the run times were taken on another fabric */
     struct tenure *tenures;     /* as planned; NULL for none */
     struct fault_model *faults; /* NULL for none */
     struct rules rules;
+    struct plugin_file {
+        char *path; /* absolute */
+        struct fingerprint fingerprint;
+    } plugin_files[MOST_PLUGIN_FILES];
+    size_t plugin_file_count;
     struct workload *workload;
     struct tariff tariff;
+    char timezone[sizeof((struct scenario *)NULL)->timezone];
+    struct names warnings;      /* of what the model leaves out of the site and of its jobs */
     uint64_t guessed_estimates; /* jobs whose estimate is a rounded guess */
     struct run_record *record;
     struct metrics metrics;

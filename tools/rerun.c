@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "input/path.h"
+#include "results/db/schema.h"
 #include "tools/policy/plugin.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
+#include "tools/version.h"
 
 struct rerun {
     struct database database; /* its error is the obstacle */
@@ -21,8 +23,14 @@ static bool check_is_there(const struct key *key, const char *path, struct error
 {
     if (key->type == KEY_PATH && strcmp(path, "-") == 0)
         return error_set(error, ERROR_INPUT, "its %s came from standard input", key->name);
-    return !value_is_path(key, path) || path_is_file(path) || path_is_folder(path) ||
-           error_set(error, ERROR_INPUT, "its %s is no longer a file at %s", key->name, path);
+
+    const char *list = value_is_path(key, path) ? path : "";
+
+    for (struct value_text one; paths_next(key, &list, &one);)
+        if (!path_is_file(one.text) && !path_is_folder(one.text))
+            return error_set(error, ERROR_INPUT, "its %s is no longer a file at %s", key->name,
+                             one.text);
+    return true;
 }
 
 static bool is_hash(uint64_t hash, const char *stored)
@@ -95,8 +103,10 @@ static bool check_input(sqlite3_stmt *row, void *context)
         now = experiment->rules.queue->fingerprint;
     else if (strcmp(role, "placement") == 0 && experiment->rules.placement)
         now = experiment->rules.placement->fingerprint;
-    else
+    else if (strcmp(role, "plugin_files") != 0)
         return true;
+    else if (!plugin_fingerprint(row_text(row, 2), &now, rerun->database.error))
+        return false;
     return is_hash(now.hash, row_text(row, 1)) ||
            error_set(rerun->database.error, ERROR_INPUT, "its %s has changed since: %s", role,
                      row_text(row, 2));
@@ -106,10 +116,16 @@ static bool check_result(sqlite3_stmt *row, void *context)
 {
     const struct rerun *rerun = context;
     const struct run_record *record = rerun->experiment->record;
+    int model = sqlite3_column_int(row, 3);
 
-    return (is_hash(record->digest, row_text(row, 0)) &&
-            record->end_us == sqlite3_column_int64(row, 1)) ||
-           error_set(rerun->database.error, ERROR_INPUT,
+    if (is_hash(record->digest, row_text(row, 0)) && record->end_us == sqlite3_column_int64(row, 1))
+        return true;
+    if (model != MODEL_VERSION)
+        return error_set(rerun->database.error, ERROR_INPUT,
+                         "it was made by model %d, in version %s, and model %d replays it "
+                         "differently; run it again to learn the causes",
+                         model, row_text(row, 2), MODEL_VERSION);
+    return error_set(rerun->database.error, ERROR_INPUT,
                      "this build of railsim replays it differently; it was made by version %s",
                      row_text(row, 2));
 }
@@ -138,7 +154,9 @@ bool rerun(const struct database *database, int64_t run_id, const struct argumen
         experiment_read_trace(experiment, &rerun.scenario, stderr, obstacle) &&
         each_row(&rerun, "SELECT role, hash, path FROM inputs WHERE run_id = ?", check_input) &&
         experiment_simulate(experiment, &rerun.scenario, &progress, obstacle) &&
-        each_row(&rerun, "SELECT digest, end_us, version FROM stored_runs WHERE run_id = ?",
+        each_row(&rerun,
+                 "SELECT digest, end_us, version, " SELECT_MODEL
+                 " FROM stored_runs r WHERE run_id = ?",
                  check_result);
 
     progress_erase(&progress);

@@ -80,7 +80,7 @@ static bool open_existing(struct database *database, bool *empty)
 {
     return locks_check(database, true) && connect(database, 0) &&
            database_execute(database, "BEGIN", NULL) && check_format(database, empty) &&
-           database_execute(database, "COMMIT", NULL);
+           (*empty || schema_adapt(database)) && database_execute(database, "COMMIT", NULL);
 }
 
 bool database_open_if_any(struct database *database, bool *empty)
@@ -163,7 +163,7 @@ bool database_begin_writing(struct database *database)
         if (!lock_to_write(database))
             return false;
     }
-    return check_format(database, &empty) && (!empty || schema_create(database));
+    return check_format(database, &empty) && (empty ? schema_create : schema_upgrade)(database);
 }
 
 bool database_commit(struct database *database)

@@ -44,9 +44,9 @@ static int64_t unless(int64_t value, int64_t usual)
     return value == usual ? ABSENT : value;
 }
 
-static int64_t pack_fate(const struct job_record *fate, int64_t wait_target_us)
+static int64_t pack_fate(const struct run_record *record, const struct job_record *fate)
 {
-    return (int64_t)job_passed(fate, wait_target_us) << FATE_PASSED |
+    return (int64_t)job_passed(record, fate) << FATE_PASSED |
            (int64_t)fate->tightest << FATE_TIGHTEST | (int64_t)fate->outcome << FATE_OUTCOME |
            (int64_t)fate->reason << FATE_REASON | (int64_t)fate->attempts << FATE_ATTEMPTS;
 }
@@ -80,7 +80,7 @@ static void load_row(struct feed *feed)
     numbers[FIELD_QUEUED] = started ? fate->start_us - job->submit_us : ABSENT;
     numbers[FIELD_WORK] = job->work_us;
     numbers[FIELD_EXTRA] = extra_us(job, fate);
-    numbers[FIELD_FATE] = pack_fate(fate, run->record->wait_target_us);
+    numbers[FIELD_FATE] = pack_fate(run->record, fate);
     if (!flat)
         feed->gpus =
             first ? attempt_gpus(run->record, first) : workload_job_gpus(run->workload, job);

@@ -1,9 +1,15 @@
 #include "results/db/schema.h"
 
+#include <assert.h>
+
 #include "core/array.h"
+#include "sim/record.h"
 
 #define TEXT_OF(value) #value
 #define VALUE_TEXT(macro) TEXT_OF(macro)
+
+static_assert(OUTCOME_COMPLETED == 1 && OUTCOME_REJECTED == 2 && OUTCOME_TIMED_OUT == 3,
+              "ALL_QUEUED_US knows outcomes by these numbers");
 
 // clang-format off
 static const char *const STATEMENTS[] = {
@@ -55,21 +61,59 @@ static const char *const STATEMENTS[] = {
     "CREATE TABLE inputs(run_id INTEGER, role TEXT, path TEXT, hash TEXT, bytes INTEGER,"
     " PRIMARY KEY(run_id, role, path)) WITHOUT ROWID",
 
-    "CREATE VIEW runs AS SELECT run_id, name, digest, wait_target_us / 1e6 AS wait_target_s,"
-    " begin_us / 1e6 AS begin_s, end_us / 1e6 AS end_s, seed, version,"
-    " origin_unix_us / 1e6 AS origin_unix_s, has_rows FROM stored_runs",
-
-    "CREATE VIEW jobs AS " SELECT_JOBS(" / 1e6"),
     "CREATE VIEW outages AS " SELECT_OUTAGES(" / 1e6"),
     "CREATE VIEW faults AS " SELECT_FAULTS(" / 1e6"),
     "CREATE VIEW links AS SELECT run_id, " LINK_COLUMNS " FROM stored_links",
 };
+
+/* What was added after the first release. KIND is "TEMP " or empty. */
+#define ADDITIONS(KIND)                                                                       \
+    "CREATE " KIND "TABLE stored_requeued_jobs(position INTEGER PRIMARY KEY, queued_us)",     \
+    "CREATE " KIND "VIEW runs AS SELECT run_id, name, digest,"                                \
+    " wait_target_us / 1e6 AS wait_target_s, begin_us / 1e6 AS begin_s, end_us / 1e6 AS end_s," \
+    " seed, version, origin_unix_us / 1e6 AS origin_unix_s, has_rows, "                       \
+    SELECT_MODEL " AS model FROM stored_runs r",                                              \
+    "CREATE " KIND "VIEW jobs AS " SELECT_JOBS(" / 1e6")
+
+static const char *const UPGRADE[] = {
+    "DROP VIEW IF EXISTS runs", "DROP VIEW IF EXISTS jobs", ADDITIONS(""),
+};
+
+/* SQLite looks for a name among the temporary ones first. */
+static const char *const ADAPTATION[] = {ADDITIONS("TEMP ")};
 // clang-format on
+
+static bool execute_all(const struct database *database, const char *const *statements,
+                        size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!database_execute(database, statements[i], NULL))
+            return false;
+    return true;
+}
+
+static bool execute_if_outdated(const struct database *database, const char *const *statements,
+                                size_t count)
+{
+    int64_t current;
+
+    return database_integer(database,
+                            "SELECT 1 FROM sqlite_master WHERE name = 'stored_requeued_jobs'", NULL,
+                            &current) &&
+           (current || execute_all(database, statements, count));
+}
 
 bool schema_create(const struct database *database)
 {
-    for (size_t i = 0; i < LENGTH_OF(STATEMENTS); i++)
-        if (!database_execute(database, STATEMENTS[i], NULL))
-            return false;
-    return true;
+    return execute_all(database, STATEMENTS, LENGTH_OF(STATEMENTS)) && schema_upgrade(database);
+}
+
+bool schema_upgrade(const struct database *database)
+{
+    return execute_if_outdated(database, UPGRADE, LENGTH_OF(UPGRADE));
+}
+
+bool schema_adapt(const struct database *database)
+{
+    return execute_if_outdated(database, ADAPTATION, LENGTH_OF(ADAPTATION));
 }

@@ -26,6 +26,19 @@ enum { FATE_PASSED = 0, FATE_TIGHTEST = 1, FATE_OUTCOME = 2, FATE_REASON = 6, FA
     "(SELECT text FROM stored_labels WHERE run_id = r.run_id AND kind = '" kind \
     "' AND number = " number ")"
 
+/* stored_jobs.queued_us ends at the first start. That is all of a job's time in the queue if its
+ * one attempt ended it, and any other job that started has a row in stored_requeued_jobs. Runs of
+ * model 1 have no such rows, which leaves the time of those jobs NULL. */
+// clang-format off
+#define ALL_QUEUED_US                                                                         \
+    "ifnull((SELECT q.queued_us FROM stored_requeued_jobs q WHERE q.position = j.position),"  \
+    " CASE WHEN held_us = -1 OR (fate >> 2 & 15) = 2 THEN NULL"                               \
+    " WHEN fate >> 14 = 0"                                                                    \
+    " THEN max(ifnull(work_us + extra_us, end_us - submit_us) - ifnull(held_us, 0), 0)"       \
+    " WHEN fate >> 14 = 1 AND (fate >> 2 & 15) IN (1, 3)"                                     \
+    " THEN queued_us - ifnull(held_us, 0) END)"
+// clang-format on
+
 /* The bodies of views. SCALE turns microseconds into seconds; exports leave it empty and
  * convert exactly. The cross join makes SQLite find the run first, and then only its rows. */
 // clang-format off
@@ -45,7 +58,8 @@ enum { FATE_PASSED = 0, FATE_TIGHTEST = 1, FATE_OUTCOME = 2, FATE_REASON = 6, FA
     SELECT_LABEL("qos", "j.qos") " AS qos,"                                                   \
     " CASE WHEN queued_us NOT NULL THEN 1.0 * ifnull((SELECT useful_us FROM stored_cut_jobs"  \
     " WHERE position = j.position), work_us)"                                                 \
-    " / ifnull(work_us + extra_us, end_us - submit_us - queued_us) END AS effective_share"    \
+    " / ifnull(work_us + extra_us, end_us - submit_us - queued_us) END AS effective_share, "  \
+    ALL_QUEUED_US SCALE " AS queued_s"                                                        \
     " FROM stored_runs r CROSS JOIN stored_jobs j"                                            \
     " ON j.position BETWEEN r.first_job AND r.last_job"
 
@@ -60,7 +74,14 @@ enum { FATE_PASSED = 0, FATE_TIGHTEST = 1, FATE_OUTCOME = 2, FATE_REASON = 6, FA
 #define LINK_COLUMNS "link,gbit_per_s,mean_load,peak_load,overloaded_share"
 // clang-format on
 
-/* Within the caller's transaction. */
+/* Of the run `r`. The first model stored no number. */
+#define SELECT_MODEL \
+    "ifnull((SELECT number FROM stored_labels WHERE run_id = r.run_id AND kind = 'model'), 1)"
+
+/* These work within the caller's transaction. A file that an earlier release made lacks some tables
+ * and columns. The second adds them to the file, and the third for this connection alone. */
 bool schema_create(const struct database *database);
+bool schema_upgrade(const struct database *database);
+bool schema_adapt(const struct database *database);
 
 #endif

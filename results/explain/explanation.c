@@ -4,6 +4,7 @@
 
 #include "core/base/time.h"
 #include "core/railsim.h"
+#include "results/metrics.h"
 
 const struct wording RUNNING_WORDS[RUNNING_PARTS] = {
     [LEDGER_USEFUL] = {"useful", "work that was kept"},
@@ -136,10 +137,10 @@ bool explanation_name_jobs(struct explanation *explanation)
 
         if (ahead_us && job != explanation->job)
             offer(&explanation->ahead, (struct named_job){job, ahead_us[job], ahead_us[job]});
-        if (explanation->job == NO_JOB_INDEX && fate->start_us != NO_TIME) {
-            int64_t wait_us = fate->start_us - fate->eligible_us;
+        if (explanation->job == NO_JOB_INDEX && job_queued(fate)) {
+            int64_t queued_us = job_queued_us(explanation->record, fate);
 
-            offer(&explanation->longest, (struct named_job){job, wait_us, wait_us});
+            offer(&explanation->longest, (struct named_job){job, queued_us, queued_us});
         }
     }
     return explanation->job == NO_JOB_INDEX || name_holders(explanation);

@@ -28,7 +28,7 @@ struct explanation {
 
     struct named_jobs holders; /* for how long they had its GPUs while it waited; the last first */
     struct named_jobs ahead;   /* see struct probe */
-    struct named_jobs longest; /* waits, if there is no job */
+    struct named_jobs longest; /* times in the queue, if there is no job */
 };
 
 /* Fills in the lists. False when out of memory. */

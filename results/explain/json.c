@@ -81,6 +81,9 @@ json_t *explanation_json(const struct explanation *explanation)
     json_t *object =
         json_pack("{sIsb}", "run_id", (json_int_t)explanation->run_id, "replayed", !why_not);
 
+    if (explanation->workload->dated)
+        object = with_member(object, "origin_unix_s",
+                             json_real(seconds_of(explanation->workload->origin_unix_us)));
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         object =
             with_member(object, PHASES[phase], json_of_phase(explanation->probe->waited_us[phase]));

@@ -58,6 +58,18 @@ static bool read_job(sqlite3_stmt *row, void *context)
     return true;
 }
 
+static bool read_run(sqlite3_stmt *row, void *context)
+{
+    const struct reader *reader = context;
+    struct stored_run *run = reader->run;
+
+    run->record->end_us = row_time_us(row, 0);
+    run->workload->dated = row_time_us(row, 1) != NO_TIME;
+    run->workload->origin_unix_us = run->workload->dated ? row_time_us(row, 1) : 0;
+    return (is_time(run->record->end_us) && is_time(run->workload->origin_unix_us)) ||
+           database_damaged(reader->database);
+}
+
 static bool read_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
 {
     struct reader *reader = context;
@@ -85,6 +97,7 @@ static bool read_span(const struct attempt_record *attempt, const struct span_re
         record->attempts[count].first_span = (uint32_t)record->span_count;
         record->attempts[count].span_count = 0;
         record->attempt_count++;
+        record->jobs[attempt->job].held_us += attempt->end_us - attempt->start_us;
     }
     record->attempts[record->attempt_count - 1].span_count++;
     return run_record_add_span(record, *span, (struct share_record){0}) ||
@@ -99,7 +112,10 @@ bool stored_run_read(struct stored_run *run, const struct database *database, in
     run->record = calloc(1, sizeof *run->record);
     if (!run->workload || !run->record)
         return error_no_memory(database->error);
-    return database_query(
+    return database_query(database,
+                          "SELECT end_us, origin_unix_us FROM stored_runs WHERE run_id = ?",
+                          SQL_VALUES(SQL_INTEGER(run_id)), read_run, &reader) &&
+           database_query(
                database,
                "SELECT job_id, submit_s, eligible_s, start_s, end_s, gpus, outcome, reason"
                " FROM (" SELECT_JOBS("") " WHERE r.run_id = ? ORDER BY position)",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/railsim.h"
+#include "input/date.h"
 #include "input/units.h"
 #include "results/explain/explanation.h"
 #include "results/figures.h"
@@ -104,6 +105,16 @@ static void print_jobs(const struct explanation *explanation, FILE *out, const c
                       format_count(list->count - list->shown).text);
 }
 
+static struct short_text format_moment(const struct explanation *explanation, int64_t at_us)
+{
+    struct short_text moment;
+
+    if (explanation->workload->dated)
+        return format_date(explanation->workload->origin_unix_us + at_us);
+    (void)snprintf(moment.text, sizeof moment.text, "%.30s s", format_seconds(at_us).text);
+    return moment;
+}
+
 static void print_attempts(const struct explanation *explanation, FILE *out)
 {
     const struct run_record *record = explanation->record;
@@ -113,9 +124,9 @@ static void print_attempts(const struct explanation *explanation, FILE *out)
 
         if (attempt->job != explanation->job)
             continue;
-        (void)fprintf(out, "%sAttempt %" PRIu32 " began at %s s, ran for %s and was ended by ",
+        (void)fprintf(out, "%sAttempt %" PRIu32 " began at %s, ran for %s and was ended by ",
                       attempt->number == 1 ? "\n" : "", attempt->number,
-                      format_seconds(attempt->start_us).text,
+                      format_moment(explanation, attempt->start_us).text,
                       format_duration(attempt->end_us - attempt->start_us).text);
         write_plain(out, explanation_ending(explanation, attempt));
         (void)fputs(".\n", out);
@@ -138,8 +149,8 @@ static void print_job_heading(const struct explanation *explanation, FILE *out)
 
     (void)fputs("Job ", out);
     print_job_name(explanation, out, explanation->job);
-    (void)fprintf(out, " of run %" PRId64 " arrived at %s s and %s%s.\n", explanation->run_id,
-                  format_seconds(job->submit_us).text, FATES[fate->outcome],
+    (void)fprintf(out, " of run %" PRId64 " arrived at %s and %s%s.\n", explanation->run_id,
+                  format_moment(explanation, job->submit_us).text, FATES[fate->outcome],
                   fate->outcome == OUTCOME_REJECTED ? rs_reason_text(fate->reason) : "");
     if (dependency) {
         (void)fputs("Its dependency was ", out);
@@ -173,5 +184,5 @@ void explanation_print(const struct explanation *explanation, FILE *out)
                "While it was held back, the earliest job that waited was:", &explanation->ahead);
     print_attempts(explanation, out);
     print_running(out, probe->ran_us);
-    print_jobs(explanation, out, "The longest waits:", &explanation->longest);
+    print_jobs(explanation, out, "The longest times in the queue:", &explanation->longest);
 }

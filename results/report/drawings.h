@@ -7,6 +7,7 @@
 
 /* Of the variants side by side. */
 bool draw_waits(struct plot *plot, const struct study *study);
+bool draw_completion_times(struct plot *plot, const struct study *study);
 bool draw_pass_rates(struct plot *plot, const struct study *study);
 bool draw_ledger(struct plot *plot, const struct study *study);
 bool draw_latency(struct plot *plot, const struct study *study);

@@ -12,13 +12,13 @@
 static const struct {
     const char *metric, *name, *colour;
 } PARTS[] = {
-    {"gpu_s_useful", "useful", BLUE},
-    {"gpu_s_network", "network", SKY},
-    {"gpu_s_checkpoint", "checkpoints", YELLOW},
-    {"gpu_s_lost", "lost work", VERMILION},
-    {"gpu_s_restart", "restarts", PURPLE},
-    {"gpu_s_down", "down", INK},
-    {"gpu_s_idle", "idle", PALE},
+    {"gpu_s_useful_steady", "useful", BLUE},
+    {"gpu_s_network_steady", "network", SKY},
+    {"gpu_s_checkpoint_steady", "checkpoints", YELLOW},
+    {"gpu_s_lost_steady", "lost work", VERMILION},
+    {"gpu_s_restart_steady", "restarts", PURPLE},
+    {"gpu_s_down_steady", "down", INK},
+    {"gpu_s_idle_steady", "idle", PALE},
 };
 
 enum { LAST_PART = LENGTH_OF(PARTS) - 1 };
@@ -27,8 +27,8 @@ enum { LAST_PART = LENGTH_OF(PARTS) - 1 };
 static double percent_of(const struct study *study, const struct group *group, const char *metric)
 {
     const struct sheet *metrics = &study->comparison.sheets[SHEET_METRICS];
-    uint32_t part = names_find(&metrics->keys, metric),
-             all = names_find(&metrics->keys, "gpu_s_total");
+    uint32_t part = names_find(&metrics->keys, study_metric(study, metric).name);
+    uint32_t all = names_find(&metrics->keys, study_metric(study, "gpu_s_total_steady").name);
     struct moments percents = {0};
 
     for (size_t i = 0; i < group->count; i++) {
@@ -121,9 +121,7 @@ bool draw_ledger(struct plot *plot, const struct study *study)
         plot_add_column(plot, PARTS[part].name, ": percent");
     draw_panels(plot, rows, (24 + 7 * fmin(widest, NAME_CHARACTERS)) / PLOT_WIDTH_PX,
                 most_overheads);
-    text_add(&plot->caption,
-             "From the first arrival to the last end, so idle time includes the wait"
-             " for the last job. A flat cluster counts processors.");
+    text_add(&plot->caption, "%s A flat cluster counts processors.", study_window_note(study));
     say_which_variants(plot, study);
     return true;
 }

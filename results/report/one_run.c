@@ -5,53 +5,21 @@
 #include "results/db/series.h"
 #include "results/figures.h"
 #include "results/report/drawings.h"
+#include "results/report/time_axis.h"
 
 #define NODE_LABELS 8
 #define NODE_NAME_CHARACTERS 13
 #define MOSTLY_DOWN (-10) /* on the map, in place of a percentage */
 #define AWAY (-20)
 
-struct time_unit {
-    const char *name;
-    double seconds;
-};
-
-static struct time_unit unit_of(const struct timeline *timeline)
-{
-    static const struct time_unit UNITS[] = {
-        {"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
-    const struct time_unit *unit = UNITS;
-
-    while (unit->seconds > 1 && timeline->end_s - timeline->begin_s < 3 * unit->seconds)
-        unit++;
-    return *unit;
-}
-
 static double span_of(const struct timeline *timeline)
 {
-    return (timeline->end_s - timeline->begin_s) / unit_of(timeline).seconds;
+    return time_axis_position(timeline, timeline->end_s);
 }
 
 static const char *amount_name(const struct timeline *timeline)
 {
     return timeline->flat ? "Processors" : "GPUs";
-}
-
-/* The margins are the same in each figure, so that their times line up. False, with the reason in
- * the caption, if there is no time to draw. */
-static bool begin_time_axis(struct plot *plot, const struct timeline *timeline, int height_px)
-{
-    if (!(span_of(timeline) > 0)) {
-        text_add(&plot->caption, "No time passed in this run.");
-        return false;
-    }
-    plot->height_px = height_px;
-    text_add(&plot->header, "%s", unit_of(timeline).name);
-    text_add(&plot->commands,
-             "set lmargin at screen 0.125\nset rmargin at screen 0.97\nset xrange [0:%.8g]\n"
-             "time_label = 'Time since the first arrival (%s)'\n",
-             span_of(timeline), unit_of(timeline).name);
-    return true;
 }
 
 static void add_step_time(struct plot *plot, const struct timeline *timeline, int step)
@@ -86,7 +54,7 @@ static double highest(const double *values)
 bool draw_waits_by_size(struct plot *plot, const struct study *study)
 {
     const struct timeline *timeline = study->timeline;
-    struct tails tails = {.x_label = "Wait",
+    struct tails tails = {.x_label = "All time in the queue",
                           .y_label = "Jobs of that size that waited longer",
                           .from_s = 1,
                           .target_s = timeline->wait_target_s};
@@ -111,7 +79,7 @@ bool draw_waits_by_size(struct plot *plot, const struct study *study)
 /* In this panel and those that follow. */
 static void mark_last_arrival(struct plot *plot, const struct timeline *timeline)
 {
-    double at = (timeline->last_arrival_s - timeline->begin_s) / unit_of(timeline).seconds;
+    double at = time_axis_position(timeline, timeline->last_arrival_s);
 
     text_add(&plot->commands,
              "set arrow from %.8g, graph 0 to %.8g, graph 1 nohead front linecolor " INK "\n", at,
@@ -124,7 +92,8 @@ static void draw_usage_panels(struct plot *plot, const struct timeline *timeline
     double most = highest(timeline->present.at);
     char title[128];
 
-    text_add(&plot->commands, "set multiplot\nset format y '%%.10g'\nset format x ''\n");
+    text_add(&plot->commands, "set multiplot\nset format y '%%.10g'\n");
+    time_axis_set_tics(plot, timeline, false);
     if (faults) {
         begin_panel(plot, 0.94, 0.87, "Faults", highest(timeline->faults));
         text_add(&plot->commands, "plot $data using 1:($4 > 0 ? $4 : NaN) with impulses linewidth 2"
@@ -134,9 +103,10 @@ static void draw_usage_panels(struct plot *plot, const struct timeline *timeline
     snprintf(title, sizeof title, "%s in use, of %s%s", amount_name(timeline),
              timeline->changes_size ? "up to " : "", figure_count(round(most)).text);
     begin_panel(plot, faults ? 0.79 : 0.93, faults ? 0.48 : 0.55, title, round(most));
-    text_add(&plot->commands, "plot $data using 1:2 with filledcurves y=0 linecolor " BLUE ", \\\n"
-                              "     $data using 1:5 with lines dashtype (4,4) linecolor " GREY "\n"
-                              "set format x '%%g'\nset xlabel time_label\n");
+    text_add(&plot->commands,
+             "plot $data using 1:2 with filledcurves y=0 linecolor " BLUE ", \\\n"
+             "     $data using 1:5 with lines dashtype (4,4) linecolor " GREY "\n");
+    time_axis_set_tics(plot, timeline, true);
     snprintf(title, sizeof title, "%s that waiting jobs ask for", amount_name(timeline));
     begin_panel(plot, faults ? 0.40 : 0.46, 0.125, title, highest(timeline->waiting.at));
     text_add(&plot->commands,
@@ -147,7 +117,7 @@ bool draw_usage(struct plot *plot, const struct study *study)
 {
     const struct timeline *timeline = study->timeline;
 
-    if (!begin_time_axis(plot, timeline, 470))
+    if (!time_axis_begin(plot, timeline, 470))
         return true;
     text_add(&plot->header, ",in_use,waiting,faults,capacity");
     for (int step = 0; step < TIMELINE_STEPS; step++) {
@@ -156,7 +126,7 @@ bool draw_usage(struct plot *plot, const struct study *study)
                  timeline->waiting.at[step], timeline->faults[step], timeline->present.at[step]);
     }
     draw_usage_panels(plot, timeline);
-    text_add(&plot->caption, "A job waits from when it is eligible until its first start. After"
+    text_add(&plot->caption, "A job waits whenever it is eligible and holds nothing. After"
                              " the upright line no more arrive, and the cluster drains.");
     say_step(plot, (timeline->end_s - timeline->begin_s) / TIMELINE_STEPS);
     text_add(&plot->caption, " Faults in this run: %s.", figure_count(timeline->fault_count).text);
@@ -226,12 +196,13 @@ bool draw_node_map(struct plot *plot, const struct study *study)
     const struct timeline *timeline = study->timeline;
     int bands = (int)timeline->band_count, height_px = 120 + (bands < 16 ? 24 * bands : 384);
 
-    if (!begin_time_axis(plot, timeline, height_px))
+    if (!time_axis_begin(plot, timeline, height_px))
         return true;
     add_map_rows(plot, timeline);
+    time_axis_set_tics(plot, timeline, true);
     text_add(&plot->commands,
              "set tmargin at screen %.3f\nset bmargin at screen %.3f\nset yrange [%g:-0.5]\n"
-             "unset ytics\nunset grid\nset xlabel time_label\n"
+             "unset ytics\nunset grid\n"
              "set colorbox horizontal user origin 0.55,%.3f size 0.42,%.3f noborder\n"
              "set label '%s in use' at screen 0.54,%.3f right\n",
              1 - 56.0 / height_px, 60.0 / height_px, bands - 0.5, 1 - 22.0 / height_px,
@@ -265,9 +236,9 @@ static struct fabric_load add_fabric_rows(struct plot *plot, const struct timeli
 
         struct fabric_load load = {100 * series->sums_us[step].mean / length_us,
                                    100 * series->sums_us[step].overloaded / length_us};
-        double middle_s = ((double)from_us + length_us / 2) / SECOND_US - timeline->begin_s;
+        double middle_s = ((double)from_us + length_us / 2) / SECOND_US;
 
-        text_add(&plot->rows, "%.6g,%.5g,%.5g\n", middle_s / unit_of(timeline).seconds, load.mean,
+        text_add(&plot->rows, "%.6g,%.5g,%.5g\n", time_axis_position(timeline, middle_s), load.mean,
                  load.overloaded);
         most = (struct fabric_load){fmax(most.mean, load.mean),
                                     fmax(most.overloaded, load.overloaded)};
@@ -300,16 +271,16 @@ bool draw_fabric(struct plot *plot, const struct study *study)
         text_add(&plot->caption, "%s", why_no_fabric(study));
         return true;
     }
-    if (!begin_time_axis(plot, study->timeline, overloaded ? 380 : 260))
+    if (!time_axis_begin(plot, study->timeline, overloaded ? 380 : 260))
         return true;
     text_add(&plot->header, ",mean_load_percent,uplinks_overloaded_percent");
-    text_add(&plot->commands, "set multiplot\nset format y '%%g%%%%'\n%s\n",
-             overloaded ? "set format x ''" : "set xlabel time_label");
+    text_add(&plot->commands, "set multiplot\nset format y '%%g%%%%'\n");
+    time_axis_set_tics(plot, study->timeline, !overloaded);
     begin_panel(plot, overloaded ? 0.92 : 0.88, overloaded ? 0.58 : 0.23,
                 "Mean load of the uplinks", most.mean);
     text_add(&plot->commands, "plot $data using 1:2 with filledcurves y=0 linecolor " GREEN "\n");
     if (overloaded) {
-        text_add(&plot->commands, "set format x '%%g'\nset xlabel time_label\n");
+        time_axis_set_tics(plot, study->timeline, true);
         begin_panel(plot, 0.48, 0.155, "Uplinks that are overloaded", most.overloaded);
         text_add(&plot->commands,
                  "plot $data using 1:3 with filledcurves y=0 linecolor " VERMILION "\n");

@@ -15,6 +15,7 @@ static const struct {
     bool of_one_run;
 } FIGURES[REPORT_PLOTS] = {
     {"waits", "Waits", draw_waits, false},
+    {"completion", "Completion time", draw_completion_times, false},
     {"waits-by-size", "Waits by size of job", draw_waits_by_size, true},
     {"pass-rate", "Pass rate against load", draw_pass_rates, false},
     {"usage", "In use and waiting", draw_usage, true},
@@ -49,7 +50,7 @@ static const char HEAD[] =
     "table{border-collapse:collapse;width:100%;font-size:.875rem;font-variant-numeric:tabular-nums}"
     "\n"
     "th,td{padding:.3rem .5rem;text-align:right;white-space:nowrap;border-bottom:1px solid #eee}\n"
-    "th:first-child{text-align:left;white-space:normal;width:40%;min-width:11.5rem;padding-left:0}"
+    "th:first-child{text-align:left;white-space:normal;width:26%;min-width:11.5rem;padding-left:0}"
     "\n"
     "thead th{border-color:#777}tbody th{font-weight:400}td "
     "small{display:block;color:#666;line-height:1}\n"

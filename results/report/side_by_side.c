@@ -61,7 +61,15 @@ static void say_pooled(struct plot *plot, const struct study *study, const struc
 static bool read_waits(const struct study *study, const struct variant *variant, int64_t run_id,
                        struct tail *tail)
 {
-    return timeline_add_waits(&study->database, run_id, study_warmup_us(study, variant), tail);
+    return timeline_add_times(&study->database, run_id, study_warmup_us(study, variant),
+                              TIME_QUEUED, tail);
+}
+
+static bool read_completion_times(const struct study *study, const struct variant *variant,
+                                  int64_t run_id, struct tail *tail)
+{
+    return timeline_add_times(&study->database, run_id, study_warmup_us(study, variant),
+                              TIME_TO_END, tail);
 }
 
 /* 0 if the runs disagree. */
@@ -79,7 +87,7 @@ static double wait_target_s(const struct study *study)
 
 bool draw_waits(struct plot *plot, const struct study *study)
 {
-    struct tails tails = {.x_label = "Wait",
+    struct tails tails = {.x_label = "All time in the queue",
                           .y_label = "Jobs that waited longer",
                           .from_s = 1,
                           .target_s = wait_target_s(study)};
@@ -98,6 +106,30 @@ bool draw_waits(struct plot *plot, const struct study *study)
                  ? "Lower is better. A job that never started counts until it was cancelled or the"
                    " run ended; rejected jobs are left out."
                  : "No job waited for more than a second.");
+    say_pooled(plot, study, &tails, runs);
+    return true;
+}
+
+bool draw_completion_times(struct plot *plot, const struct study *study)
+{
+    struct tails tails = {.x_label = "Time from submission to end",
+                          .y_label = "Jobs that took no longer",
+                          .from_s = 1,
+                          .cumulative = true};
+    size_t runs = 0;
+
+    if (!pool(study, read_completion_times, &tails, &runs))
+        return false;
+    if (runs == 0) {
+        bool any_jobs = study_mean(study, study->shown[0], "jct_mean_s").count > 0;
+
+        text_add(&plot->caption, "%s", any_jobs ? METRICS_ONLY : "No job joined the queue.");
+        return true;
+    }
+    text_add(&plot->caption, "%s",
+             tails_draw(plot, &tails) ? "Higher is better. A job that never ended counts until the "
+                                        "run did; rejected jobs are left out."
+                                      : "No job took more than a second.");
     say_pooled(plot, study, &tails, runs);
     return true;
 }
@@ -161,8 +193,7 @@ static void add_pass_rate(struct plot *plot, const struct ranking *ranking, uint
         if (ranking->variants[i].family == family)
             rate = ranking->variants[i].pass_rate;
     if (rate.bounded)
-        text_add(&plot->rows, ",%.6g,%.6g,%.6g", 100 * rate.mean, 100 * fmax(rate.low, 0),
-                 100 * fmin(rate.high, 1));
+        text_add(&plot->rows, ",%.6g,%.6g,%.6g", 100 * rate.mean, 100 * rate.low, 100 * rate.high);
     else if (rate.count)
         text_add(&plot->rows, ",%.6g,NaN,NaN", 100 * rate.mean);
     else

@@ -4,12 +4,22 @@
 
 #include "core/array.h"
 #include "input/units.h"
+#include "results/catalogue.h"
 #include "results/db/runs.h"
 
 struct interval study_mean(const struct study *study, const struct variant *variant,
                            const char *metric)
 {
     return group_mean(&study->groups, variant->group, metric);
+}
+
+const char *study_window_note(const struct study *study)
+{
+    return strstr(study_metric(study, "goodput_steady").name, STEADY)
+               ? "GPU time counts from the end of the warm-up to the last arrival, and not while "
+                 "the cluster then drains."
+               : "GPU time counts from the first arrival to the last end, since some of these runs "
+                 "have no steady window stored.";
 }
 
 const char *study_name(const struct study *study, const struct variant *variant)
@@ -65,18 +75,22 @@ static const char *find_load_key(const struct groups *groups)
 }
 
 /* A family's name is the label without the word that gives the load. */
-static bool find_family(struct study *study, struct variant *variant)
+static bool find_family(struct study *study, struct variant *variant, bool with_given_name)
 {
     const char *key = study->load_key;
     struct text name = {0};
 
-    for (const char *word = variant->group->label; *word; word += *word == ' ') {
+    for (const char *word =
+             variant->group->label + (with_given_name ? 0 : variant->group->differences_at);
+         *word; word += *word == ' ') {
         size_t length = strcspn(word, " ");
 
         if (!key || strncmp(word, key, strlen(key)) != 0 || word[strlen(key)] != '=')
             text_add(&name, "%s%.*s", name.length ? " " : "", (int)length, word);
         word += length;
     }
+    if (name.length > 0 && name.bytes[name.length - 1] == ':')
+        name.bytes[--name.length] = '\0';
     if (name.length == 0)
         text_add(&name, "all runs");
 
@@ -84,6 +98,23 @@ static bool find_family(struct study *study, struct variant *variant)
         !name.failed && names_add(&study->families, name.bytes, name.length, &variant->family);
     text_clear(&name);
     return found;
+}
+
+/* Users' names that differ from load to load would leave no curve with two points. */
+static bool find_families(struct study *study)
+{
+    size_t count = study->groups.count;
+
+    for (size_t i = 0; i < count; i++)
+        if (!find_family(study, &study->variants[i], true))
+            return false;
+    if (!study->load_key || study->families.count < count)
+        return true;
+    names_clear(&study->families);
+    for (size_t i = 0; i < count; i++)
+        if (!find_family(study, &study->variants[i], false))
+            return false;
+    return true;
 }
 
 static int compare_variants(const void *left, const void *right)
@@ -112,9 +143,9 @@ static bool rank(struct study *study)
         variant->group = &study->groups.items[i];
         variant->load = load_of(&study->groups, variant->group, study->load_key);
         variant->pass_rate = study_mean(study, variant, "pass_rate");
-        if (!find_family(study, variant))
-            return false;
     }
+    if (!find_families(study))
+        return false;
     qsort(study->variants, count, sizeof *study->variants, compare_variants);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || study->variants[i].load != study->variants[i - 1].load)

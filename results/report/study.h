@@ -47,6 +47,14 @@ void study_clear(struct study *study);
 
 struct interval study_mean(const struct study *study, const struct variant *variant,
                            const char *metric);
+/* See comparison_common_metric. */
+static inline struct metric_choice study_metric(const struct study *study, const char *metric)
+{
+    return comparison_common_metric(&study->comparison, metric);
+}
+
+/* A sentence on the part of each run that shares of GPU time are of. */
+const char *study_window_note(const struct study *study);
 /* Without its load. */
 const char *study_name(const struct study *study, const struct variant *variant);
 int64_t study_warmup_us(const struct study *study, const struct variant *variant);

@@ -1,85 +1,160 @@
 #include "results/report/tables.h"
 
+#include <assert.h>
+
 #include "core/array.h"
 #include "results/catalogue.h"
 #include "results/stats/doubts.h"
 
 #define ROWS_UNFOLDED 16
 
-static const struct {
-    const char *heading;
-    struct metric_kind kind;
-} COLUMNS[] = {
-    {"Pass rate", {.name = "pass_rate", .unit = UNIT_SHARE}},
-    {"By GPU-hour", {.name = "pass_rate_by_gpu_hour", .unit = UNIT_SHARE}},
-    {"Mean wait", {.name = "wait_mean_s", .unit = UNIT_SECONDS}},
-    {"p95 wait", {.name = "wait_p95_s", .unit = UNIT_SECONDS}},
-    {"Goodput", {.name = "goodput", .unit = UNIT_SHARE}},
+struct column {
+    const char *heading, *metric;
 };
 
-static void add_cell(struct text *html, const struct metric_kind *kind, struct interval value)
+/* Each ends with a zeroed entry. */
+static const struct column SERVICE_COLUMNS[] = {
+    {"Pass rate", "pass_rate"},     {"By GPU-hour", "pass_rate_by_gpu_hour"},
+    {"Mean wait", "queued_mean_s"}, {"p95 wait", "queued_p95_s"},
+    {"Goodput", "goodput_steady"},  {0},
+};
+static const struct column COMPLETION_COLUMNS[] = {
+    {"Completion, mean", "jct_mean_s"},
+    {"Median", "jct_p50_s"},
+    {"p95", "jct_p95_s"},
+    {"p99", "jct_p99_s"},
+    {"Cost a month", "cost_per_month"},
+    {0},
+};
+
+enum { MOST_COLUMNS = LENGTH_OF(SERVICE_COLUMNS) };
+static_assert(LENGTH_OF(COMPLETION_COLUMNS) <= MOST_COLUMNS, "raise MOST_COLUMNS");
+
+struct table {
+    const struct study *study;
+    const struct column *columns;
+    struct metric_choice metrics[MOST_COLUMNS];
+    size_t column_count;
+};
+
+static struct table table_of(const struct study *study, const struct column *columns)
 {
+    struct table table = {.study = study, .columns = columns};
+
+    for (; columns[table.column_count].metric; table.column_count++)
+        table.metrics[table.column_count] = study_metric(study, columns[table.column_count].metric);
+    return table;
+}
+
+static void add_cell(struct text *html, const char *metric, struct interval value)
+{
+    struct error unused;
+    const struct metric_kind *kind = metric_kind_of(metric, &unused);
+
     text_add(html, "<td>");
     text_add_html(html, value.count ? metric_figure(kind, value.mean).text : "–");
     if (value.bounded) {
-        struct short_text half = metric_change(kind, (value.high - value.low) / 2);
-
-        text_add(html, " <small>±");
-        text_add_html(html, half.text + (half.text[0] == '+'));
+        text_add(html, " <small>");
+        text_add_html(html, metric_figure(kind, value.low).text);
+        text_add(html, " to ");
+        text_add_html(html, metric_figure(kind, value.high).text);
         text_add(html, "</small>");
     }
 }
 
-static void add_row(struct text *html, const struct study *study, const struct variant *variant)
+static void add_row(struct text *html, const struct table *table, const struct variant *variant)
 {
+    const struct study *study = table->study;
+    const struct group *group = variant->group;
+
     text_add(html, "<tr><th scope=row>");
+    if (group->differences_at &&
+        strncmp(study_name(study, variant), group->label, group->differences_at - 2) != 0) {
+        text_add_html(html, comparison_given_name(&study->comparison, group->members[0].run).text);
+        text_add(html, ": ");
+    }
     text_add_html(html, study_name(study, variant));
-    if (group_is_overloaded(&study->groups, variant->group))
+    if (group_is_overloaded(&study->groups, group))
         text_add(html, " <mark>overloaded</mark>");
-    text_add(html, "<td>%zu", variant->group->count);
-    for (size_t i = 0; i < LENGTH_OF(COLUMNS); i++)
-        add_cell(html, &COLUMNS[i].kind, study_mean(study, variant, COLUMNS[i].kind.name));
+    text_add(html, "<td>%zu", group->count);
+    for (size_t i = 0; i < table->column_count; i++)
+        add_cell(html, table->metrics[i].name, study_mean(study, variant, table->metrics[i].name));
     text_add(html, "\n");
 }
 
-static void add_table(struct text *html, const struct study *study, const struct ranking *rankings,
+static void add_table(struct text *html, const struct table *table, const struct ranking *rankings,
                       size_t count, size_t most_rows)
 {
+    const char *load_key = table->study->load_key;
+
     text_add(html, "<div class=wide tabindex=0><table>\n<thead><tr><th>Variant<th>Seeds");
-    for (size_t i = 0; i < LENGTH_OF(COLUMNS); i++)
-        text_add(html, "<th>%s", COLUMNS[i].heading);
+    for (size_t i = 0; i < table->column_count; i++)
+        text_add(html, "<th>%s", table->columns[i].heading);
     for (const struct ranking *ranking = rankings; ranking < rankings + count; ranking++) {
         text_add(html, "\n<tbody>");
-        if (study->load_key)
-            text_add(html, "<tr><th class=load colspan=%zu>At %s %g\n", LENGTH_OF(COLUMNS) + 2,
-                     study->load_key, ranking->variants->load);
+        if (load_key)
+            text_add(html, "<tr><th class=load colspan=%zu>At %s %g\n", table->column_count + 2,
+                     load_key, ranking->variants->load);
         for (size_t i = 0; i < ranking->count && i < most_rows; i++)
-            add_row(html, study, &ranking->variants[i]);
+            add_row(html, table, &ranking->variants[i]);
     }
     text_add(html, "</table></div>\n");
 }
 
-void tables_write_variants(struct text *html, const struct study *study)
+static void add_variants(struct text *html, const struct table *table)
 {
+    const struct study *study = table->study;
     bool folded = study->groups.count > ROWS_UNFOLDED;
 
     if (folded) {
-        add_table(html, study, study->focus, 1, ROWS_UNFOLDED);
+        add_table(html, table, study->focus, 1, ROWS_UNFOLDED);
         text_add(html, "<details><summary>All %zu variants</summary>\n", study->groups.count);
     }
-    add_table(html, study, study->rankings, study->ranking_count, SIZE_MAX);
+    add_table(html, table, study->rankings, study->ranking_count, SIZE_MAX);
+    text_add(html, "%s", folded ? "</details>\n" : "");
+}
+
+void tables_write_variants(struct text *html, const struct study *study)
+{
+    struct table service = table_of(study, SERVICE_COLUMNS);
+    struct table completion = table_of(study, COMPLETION_COLUMNS);
+    bool all_waits = strcmp(study_metric(study, "queued_mean_s").name, "queued_mean_s") == 0;
+
+    add_variants(html, &service);
     text_add(html,
-             "%s<p class=note>A variant is the runs that differ in their seed alone. Figures are"
-             " means over seeds, ± half of the 95%% interval where there is one. “By GPU-hour” is"
-             " the pass rate with jobs weighted by their work. Goodput is over the whole run, which"
-             " includes the draining after the last arrival.</p>\n",
-             folded ? "</details>\n" : "");
+             "<p class=note>A variant is the runs that differ in their seed alone. Figures are"
+             " means over seeds, with the 95%% interval where there is one. “By GPU-hour” is"
+             " the pass rate with jobs weighted by their work. A wait %s. %s</p>\n",
+             all_waits ? "is all of a job's time in the queue" : "ends at the first start",
+             study_window_note(study));
+    add_variants(html, &completion);
+    text_add(html, "<p class=note>Completion time runs from a job's submission to its end. The "
+                   "cost rests on price.gpu_hour.</p>\n");
+}
+
+static void add_warnings(struct text *html, const struct study *study)
+{
+    const struct names *warnings = &study->comparison.sheets[SHEET_WARNINGS].keys;
+
+    if (warnings->count == 0)
+        return;
+    text_add(
+        html,
+        "<details open><summary>What the model warned of in these runs</summary><ul class=note>\n");
+    for (uint32_t warning = 1; warning <= warnings->count && warning <= ROWS_UNFOLDED; warning++) {
+        text_add(html, "<li>");
+        text_add_html(html, names_text(warnings, warning));
+    }
+    if (warnings->count > ROWS_UNFOLDED)
+        text_add(html, "<li>and %u more", warnings->count - ROWS_UNFOLDED);
+    text_add(html, "</ul></details>\n");
 }
 
 void tables_write_settings(struct text *html, const struct study *study)
 {
     const struct sheet *settings = &study->comparison.sheets[SHEET_SETTINGS];
 
+    add_warnings(html, study);
     text_add(html, "<details><summary>Settings that all the runs share</summary><dl>\n");
     for (uint32_t key = 1; key <= settings->keys.count; key++) {
         const char *value = sheet_cell(settings, key, 0)->text;

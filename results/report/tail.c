@@ -47,7 +47,7 @@ static int add_rows(struct plot *plot, const struct tails *tails, double *least_
         for (size_t i = 0; i < tails->count; i++) {
             double percent = percent_above(&tails->items[i], point);
 
-            text_add(&plot->rows, ",%.4g", percent);
+            text_add(&plot->rows, ",%.6g", tails->cumulative ? 100 - percent : percent);
             ended &= percent == 0;
             *least_percent = percent > 0 ? fmin(*least_percent, percent) : *least_percent;
         }
@@ -61,10 +61,11 @@ static void set_axes(struct plot *plot, const struct tails *tails, double until_
                      double least_percent)
 {
     text_add(&plot->commands,
-             "set logscale xy\nset grid xtics\n%sset format y '%%g%%%%'\nset ytics 10\n"
+             "set logscale %s\nset grid xtics\n%sset format y '%%g%%%%'\nset ytics 10\n"
              "set xrange [%g:%g]\nset yrange [%g:100]\nset xlabel '%s'\nset ylabel '%s'\n"
              "set tmargin 1.5\nset rmargin 4\n",
-             TIME_TICS, tails->from_s, until_s, least_percent, tails->x_label, tails->y_label);
+             tails->cumulative ? "x" : "xy", TIME_TICS, tails->from_s, until_s,
+             tails->cumulative ? 0 : least_percent, tails->x_label, tails->y_label);
     if (tails->target_s >= tails->from_s)
         text_add(&plot->commands,
                  "set arrow from %g, graph 0 to %g, graph 1 nohead linecolor " GREY "\n"
@@ -93,7 +94,8 @@ static void draw_filled(struct plot *plot, const struct tails *tails, const size
     set_axes(plot, tails, 1.5 * fmax(time_s_at(last), tails->target_s), least_percent);
     text_add(&plot->header, "time_s");
     for (size_t i = 0; i < tails->count; i++) {
-        plot_add_column(plot, tails->names[i], ": percent above");
+        plot_add_column(plot, tails->names[i],
+                        tails->cumulative ? ": percent within" : ": percent above");
         /* A logarithmic axis has no 0, so a line ends by leaving through the floor. */
         text_add(&plot->commands,
                  "%s $data using 1:($%zu > 0 ? $%zu : 1e-12) with lines ls %zu title ",

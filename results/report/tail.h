@@ -1,5 +1,5 @@
-/* Distributions of times, drawn as the share that took longer than each time. Their size does not
- * depend on how many times they hold. */
+/* Distributions of times, drawn as the share that took longer than each time, or no longer. Their
+ * size does not depend on how many times they hold. */
 #ifndef RESULTS_REPORT_TAIL_H
 #define RESULTS_REPORT_TAIL_H
 
@@ -22,6 +22,7 @@ struct tails {
     const char *x_label, *y_label;
     double from_s;   /* where the axis begins */
     double target_s; /* marked as the wait target, unless it is 0 */
+    bool cumulative; /* the share that took no longer, on a linear axis */
 };
 
 /* Leaves out the empty ones. False, with nothing drawn, if no time is above `from_s`. */

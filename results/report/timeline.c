@@ -8,13 +8,18 @@
 #include "results/db/attempts.h"
 #include "results/db/nodes.h"
 
-/* A job that never starts waits until it is cancelled or the run ends. The last column says whether
- * it came after the warm-up. */
-static const char SELECT_WAITS[] =
-    "SELECT eligible_s, coalesce(start_s, end_s, (SELECT end_s FROM runs WHERE run_id = ?1)), gpus,"
-    " nodes, submit_s >= (SELECT (begin_us + ?2) / 1e6 FROM stored_runs WHERE run_id = ?1)"
-    " FROM jobs WHERE run_id = ?1 AND eligible_s NOT NULL"
-    " AND (start_s NOT NULL OR outcome != 'rejected')";
+/* A job that never ends counts until the run does. Where a run of model 1 does not know all of a
+ * job's time in the queue, its first wait stands in. */
+static const char SELECT_TIMES[] =
+    "SELECT ifnull(queued_s, wait_s), until_s - submit_s, eligible_s, until_s, gpus, nodes,"
+    " outcome != 'rejected' AND submit_s >= (SELECT (begin_us + ?2) / 1e6 FROM stored_runs WHERE "
+    "run_id = ?1)"
+    " FROM (SELECT *, iif(outcome = 'rejected', start_s, ifnull(end_s, (SELECT end_s FROM runs "
+    "WHERE run_id = ?1))) AS until_s"
+    " FROM jobs WHERE run_id = ?1) WHERE eligible_s NOT NULL AND until_s NOT NULL";
+
+/* Its columns after those of enum job_time. */
+enum { COLUMN_ELIGIBLE = 2, COLUMN_UNTIL, COLUMN_GPUS, COLUMN_NODES, COLUMN_MEASURED };
 
 static const struct {
     double most;
@@ -91,6 +96,8 @@ static bool take_run(sqlite3_stmt *row, void *context)
     loader->timeline->wait_target_s = sqlite3_column_double(row, 2);
     loader->job_count = sqlite3_column_int64(row, 3);
     loader->timeline->last_arrival_s = sqlite3_column_double(row, 4);
+    loader->timeline->dated = sqlite3_column_type(row, 5) != SQLITE_NULL;
+    loader->timeline->origin_unix_s = sqlite3_column_double(row, 5);
     return true;
 }
 
@@ -144,24 +151,33 @@ static bool form_bands(struct loader *loader)
     return true;
 }
 
-static bool take_wait(sqlite3_stmt *row, void *waits)
+struct time_reader {
+    enum job_time time;
+    struct tail *times;
+};
+
+static bool take_time(sqlite3_stmt *row, void *context)
 {
-    if (sqlite3_column_int(row, 4))
-        tail_add(waits, sqlite3_column_double(row, 1) - sqlite3_column_double(row, 0), 1);
+    const struct time_reader *reader = context;
+
+    if (sqlite3_column_int(row, COLUMN_MEASURED))
+        tail_add(reader->times, sqlite3_column_double(row, (int)reader->time), 1);
     return true;
 }
 
+/* A job waits from when it is eligible until it ends, less the attempts that take_span takes off.
+ */
 static bool take_job(sqlite3_stmt *row, void *context)
 {
     struct timeline *timeline = context;
-    double amount = sqlite3_column_double(row, timeline->flat ? 3 : 2);
+    double amount = sqlite3_column_double(row, timeline->flat ? COLUMN_NODES : COLUMN_GPUS);
     size_t size = 0;
 
     while (amount > SIZES[size].most)
         size++;
-    take_wait(row, &timeline->waits[size]);
-    add_period(timeline, &timeline->waiting, sqlite3_column_double(row, 0),
-               sqlite3_column_double(row, 1), amount);
+    take_time(row, &(struct time_reader){TIME_QUEUED, &timeline->waits[size]});
+    add_period(timeline, &timeline->waiting, sqlite3_column_double(row, COLUMN_ELIGIBLE),
+               sqlite3_column_double(row, COLUMN_UNTIL), amount);
     return true;
 }
 
@@ -175,6 +191,7 @@ static bool take_span(const struct attempt_record *attempt, const struct span_re
     uint32_t end = span->first_node + span->node_count;
 
     add_period(timeline, &timeline->held, from_s, until_s, a_node * span->node_count);
+    add_period(timeline, &timeline->waiting, from_s, until_s, -a_node * span->node_count);
     for (uint32_t node = span->first_node, next; node < end; node = next) {
         uint32_t band = node / timeline->nodes_a_band,
                  band_end = (band + 1) * timeline->nodes_a_band;
@@ -223,11 +240,12 @@ static bool read_run(struct loader *loader, int64_t run_id, int64_t warmup_us)
 
     return database_query(database,
                           "SELECT begin_us / 1e6, end_us / 1e6, wait_target_us / 1e6,"
-                          " last_job - first_job + 1, submit_us / 1e6 FROM stored_runs, stored_jobs"
+                          " last_job - first_job + 1, submit_us / 1e6, origin_unix_us / 1e6"
+                          " FROM stored_runs, stored_jobs"
                           " WHERE run_id = ? AND position = last_job",
                           run, take_run, loader) &&
            nodes_read(database, run_id, take_node, loader) && form_bands(loader) &&
-           database_query(database, SELECT_WAITS,
+           database_query(database, SELECT_TIMES,
                           SQL_VALUES(SQL_INTEGER(run_id), SQL_INTEGER(warmup_us)), take_job,
                           timeline) &&
            attempts_read(database, run_id,
@@ -268,10 +286,10 @@ void timeline_destroy(struct timeline *timeline)
     free(timeline);
 }
 
-bool timeline_add_waits(const struct database *database, int64_t run_id, int64_t warmup_us,
-                        struct tail *waits)
+bool timeline_add_times(const struct database *database, int64_t run_id, int64_t warmup_us,
+                        enum job_time time, struct tail *times)
 {
-    return database_query(database, SELECT_WAITS,
-                          SQL_VALUES(SQL_INTEGER(run_id), SQL_INTEGER(warmup_us)), take_wait,
-                          waits);
+    return database_query(database, SELECT_TIMES,
+                          SQL_VALUES(SQL_INTEGER(run_id), SQL_INTEGER(warmup_us)), take_time,
+                          &(struct time_reader){time, times});
 }

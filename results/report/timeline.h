@@ -22,6 +22,8 @@ struct band {
 /* Amounts are GPUs, or nodes on a cluster that has none. */
 struct timeline {
     double begin_s, last_arrival_s, end_s, wait_target_s;
+    bool dated;
+    double origin_unix_s;    /* if it is dated */
     bool flat, changes_size; /* nodes join or leave */
     double capacity;         /* with every node present */
     struct curve present, held, waiting;
@@ -38,8 +40,10 @@ void timeline_destroy(struct timeline *timeline);
 
 const char *timeline_size_name(const struct timeline *timeline, size_t size);
 
-/* Adds a run's waits, as the metrics count them. */
-bool timeline_add_waits(const struct database *database, int64_t run_id, int64_t warmup_us,
-                        struct tail *waits);
+enum job_time { TIME_QUEUED, TIME_TO_END };
+
+/* Of each job of the run that joined the queue after the warm-up. */
+bool timeline_add_times(const struct database *database, int64_t run_id, int64_t warmup_us,
+                        enum job_time time, struct tail *times);
 
 #endif

@@ -1,6 +1,7 @@
 #include "results/report/verdict.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "results/catalogue.h"
 #include "results/figures.h"
@@ -33,9 +34,9 @@ static void add_uncertainty(struct text *html, struct interval rate)
 {
     if (rate.bounded) {
         text_add(html, "Over %zu seeds, the 95%% interval of the pass rate is ", rate.count);
-        text_add_html(html, figure_percent(fmax(rate.low, 0)).text);
+        text_add_html(html, figure_percent(rate.low).text);
         text_add(html, " to ");
-        text_add_html(html, figure_percent(fmin(rate.high, 1)).text);
+        text_add_html(html, figure_percent(rate.high).text);
         text_add(html, ".");
     } else if (rate.count > 1) {
         text_add(html, "All %zu seeds gave that pass rate, so there is no interval.", rate.count);
@@ -83,8 +84,30 @@ static struct contest judge(const struct study *study, const struct ranking *ran
     return contest;
 }
 
+static bool differs_in_vain(const struct study *study, const struct variant *variant,
+                            const struct variant *other)
+{
+    return lead_of(study, variant, other).mean == 0 &&
+           group_makes_no_difference(&study->groups, variant->group, other->group);
+}
+
+static bool all_differ_in_vain(const struct study *study, const struct ranking *ranking)
+{
+    for (size_t i = 1; i < ranking->count; i++)
+        if (!differs_in_vain(study, ranking->variants, &ranking->variants[i]))
+            return false;
+    return ranking->count > 1;
+}
+
 static void add_outcome(struct text *html, const struct study *study, const struct ranking *ranking)
 {
+    if (all_differ_in_vain(study, ranking)) {
+        text_add(html, "No effect in the model: all %zu variants give one schedule, in which ",
+                 ranking->count);
+        add_rate(html, ranking->variants);
+        text_add(html, " of jobs pass.");
+        return;
+    }
     if (ranking->count == 1) {
         add_rate(html, ranking->variants);
         text_add(html, " of jobs pass");
@@ -118,14 +141,20 @@ static void add_outcome(struct text *html, const struct study *study, const stru
 
 static void add_grounds(struct text *html, const struct study *study, const struct ranking *ranking)
 {
-    if (ranking->count > 1) {
+    if (all_differ_in_vain(study, ranking)) {
+        text_add(html, "Either the model leaves out what differs, or these jobs never meet it. "
+                       "That does not show that a real cluster would be the same.");
+    } else if (ranking->count > 1) {
         struct contest contest = judge(study, ranking);
 
         text_add(html, "Its lead over ");
         add_name(html, study, contest.rival);
         text_add(html, " is ");
         add_difference(html, contest.lead);
-        text_add(html, ".");
+        text_add(html, "%s",
+                 differs_in_vain(study, contest.leader, contest.rival)
+                     ? ": what sets them apart has no effect in the model."
+                     : ".");
     } else {
         add_uncertainty(html, ranking->variants->pass_rate);
     }
@@ -148,7 +177,7 @@ static void add_headline(struct text *html, const struct study *study)
     if (study->focus->count > 1 && leader->pass_rate.count > 1) {
         size_t beaten = study->focus->count - 1 - judge(study, study->focus).unbeaten;
 
-        if (study->focus->count > 2)
+        if (study->focus->count > 2 && !all_differ_in_vain(study, study->focus))
             text_add(html, " It is shown to beat %zu of the %zu others.", beaten,
                      study->focus->count - 1);
         text_add(html, " ");
@@ -214,6 +243,12 @@ static void add_cautions(struct text *html, const struct study *study)
                          "These runs did not all read the same trace.");
     caution_if_mixed(html, study, SHEET_SETTINGS, "wait_target",
                      "The wait targets differ, so the pass rates do not measure the same thing.");
+    caution_if_mixed(
+        html, study, SHEET_SETTINGS, "pass.counts",
+        "These runs differ in pass.counts, so the pass rates do not measure the same thing.");
+    caution_if_mixed(html, study, SHEET_IDENTITY, "model",
+                     "These runs come from different versions of the model, which may itself make "
+                     "the difference.");
     caution_if_mixed(html, study, SHEET_IDENTITY, "version",
                      "These runs come from different versions of railsim.");
 }
@@ -223,11 +258,14 @@ void verdict_write(struct text *html, const struct study *study)
     const struct sheet *settings = &study->comparison.sheets[SHEET_SETTINGS];
     uint32_t key = names_find(&settings->keys, "wait_target");
     const char *target = sheet_differs(settings, key) ? NULL : sheet_cell(settings, key, 0)->text;
+    const char *counts = comparison_text(&study->comparison, SHEET_SETTINGS, "pass.counts", 0);
 
     add_headline(html, study);
     add_other_loads(html, study);
     add_cautions(html, study);
-    text_add(html, "<p class=note>A job passes if it is admitted, starts within ");
+    text_add(html, "<p class=note>A job passes if it is admitted, %s ",
+             counts && strcmp(counts, "first_wait") == 0 ? "starts within"
+                                                         : "queues in all for at most");
     text_add_html(html, target ? target : "its run's wait target");
     text_add(html, " and completes. Intervals cover the chance in the seeds, and not errors of the"
                    " model or of the trace.</p>\n");

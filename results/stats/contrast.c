@@ -1,16 +1,47 @@
 #include "results/stats/contrast.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "input/csv_write.h"
 #include "results/markup.h"
+#include "results/stats/doubts.h"
 
 enum { MOST_LABEL_WIDTH = 34, COLUMN_COUNT = 4 };
 
 static const char *const HEADINGS[COLUMN_COUNT] = {"Seeds", "Mean", "Difference", "95% interval"};
 
-static const char *verdict_of(const struct metric_kind *kind, struct interval difference)
+static bool differs_in(const struct groups *groups, const struct group *group, const char *metric)
+{
+    double usual = group_mean(groups, group->baseline, metric).mean;
+
+    return fabs(group_difference(groups, group, group->baseline, metric).mean) > 1e-9 * usual;
+}
+
+static double mean_installed(const struct groups *groups, const struct group *group)
+{
+    double span_s = group_mean(groups, group, "makespan_s").mean;
+
+    return span_s > 0 ? round(group_mean(groups, group, "gpu_s_total").mean / span_s) : 0;
+}
+
+/* More idle time on more hardware, or under less demand, is headroom. And times fall where jobs are
+ * turned away or ended early, which is no gain. */
+static bool has_better_side(const struct groups *groups, const struct group *group,
+                            const struct metric_kind *kind, enum finding finding)
+{
+    if (kind->follows_headroom)
+        return !differs_in(groups, group, "offered_load") &&
+               mean_installed(groups, group) == mean_installed(groups, group->baseline);
+    if (kind->unit == UNIT_SECONDS && finding == FINDING_LOWER &&
+        group_completes_fewer(groups, group))
+        return false;
+    return kind->preference != PREFER_NEITHER;
+}
+
+static const char *verdict_of(const struct groups *groups, const struct group *group,
+                              const struct metric_kind *kind, struct interval difference)
 {
     static const char *const WORDS[] = {
         [FINDING_NO_PAIRS] = "no pairs",
@@ -23,7 +54,10 @@ static const char *verdict_of(const struct metric_kind *kind, struct interval di
     };
     enum finding finding = interval_finding(difference);
 
-    if (finding < FINDING_LOWER || kind->preference == PREFER_NEITHER)
+    if (difference.count > 0 && !difference.bounded && difference.mean == 0 &&
+        group_makes_no_difference(groups, group, group->baseline))
+        return "no effect in the model";
+    if (finding < FINDING_LOWER || !has_better_side(groups, group, kind, finding))
         return WORDS[finding];
     return (finding == FINDING_LOWER) == (kind->preference == PREFER_LOWER) ? "better" : "worse";
 }
@@ -39,7 +73,7 @@ struct contrast contrast_of(const struct groups *groups, const struct group *gro
     assert(contrast.kind);
     if (group->baseline) {
         contrast.difference = group_difference(groups, group, group->baseline, metric);
-        contrast.verdict = verdict_of(contrast.kind, contrast.difference);
+        contrast.verdict = verdict_of(groups, group, contrast.kind, contrast.difference);
     }
     return contrast;
 }
@@ -104,8 +138,8 @@ static struct cells cells_of(const struct group *group, const struct contrast *c
         snprintf(cells.text[3], size, "%s to %s", metric_change(kind, shown->low).text,
                  metric_change(kind, shown->high).text);
     else if (shown->bounded)
-        snprintf(cells.text[3], size, "+/-%s",
-                 metric_change(kind, shown->high - shown->mean).text + 1);
+        snprintf(cells.text[3], size, "%s to %s", metric_figure(kind, shown->low).text,
+                 metric_figure(kind, shown->high).text);
     return cells;
 }
 

@@ -3,13 +3,42 @@
 #include "core/array.h"
 #include "results/pressure.h"
 
+enum { MOST_WARNINGS = 10 };
+
 typedef bool group_test(const struct groups *groups, const struct group *group);
+
+struct group_reader {
+    const struct groups *groups;
+    const struct group *group;
+};
+
+static double read_mean(const void *context, const char *name)
+{
+    const struct group_reader *reader = context;
+
+    return group_mean(reader->groups, reader->group, name).mean;
+}
 
 bool group_is_overloaded(const struct groups *groups, const struct group *group)
 {
-    return is_overloaded(group_mean(groups, group, "offered_load").mean,
-                         group_mean(groups, group, "backlog_left").mean,
-                         group_mean(groups, group, "backlog_growth").mean);
+    return is_overloaded(read_mean, &(struct group_reader){groups, group});
+}
+
+bool group_completes_fewer(const struct groups *groups, const struct group *group)
+{
+    return group->baseline &&
+           group_difference(groups, group, group->baseline, "completion_rate").high < 0;
+}
+
+/* A price, a power or a wait target does its work without changing the schedule. */
+static bool has_no_effect(const struct groups *groups, const struct group *group)
+{
+    static const char *const METRICS[] = {"jobs", "pass_rate", "cost", "energy_kwh"};
+
+    for (size_t i = 0; group->baseline && i < LENGTH_OF(METRICS); i++)
+        if (group_difference(groups, group, group->baseline, METRICS[i]).mean != 0)
+            return false;
+    return group->baseline && group_makes_no_difference(groups, group, group->baseline);
 }
 
 static bool left_jobs(const struct groups *groups, const struct group *group)
@@ -65,9 +94,46 @@ static bool other_trace(const struct groups *groups, const struct group *group)
     return differs(groups, group, SHEET_INPUTS, "trace");
 }
 
+static bool other_model(const struct groups *groups, const struct group *group)
+{
+    return differs(groups, group, SHEET_IDENTITY, "model");
+}
+
 static bool other_version(const struct groups *groups, const struct group *group)
 {
-    return differs(groups, group, SHEET_IDENTITY, "version");
+    return differs(groups, group, SHEET_IDENTITY, "version") && !other_model(groups, group);
+}
+
+static bool other_waits_count(const struct groups *groups, const struct group *group)
+{
+    return differs(groups, group, SHEET_SETTINGS, "pass.counts");
+}
+
+static bool other_site(const struct groups *groups, const struct group *group)
+{
+    return differs(groups, group, SHEET_INPUTS, "cluster") ||
+           differs(groups, group, SHEET_SETTINGS, "cluster");
+}
+
+static bool generates_for_its_cluster(const struct groups *groups, const struct group *group)
+{
+    const char *gpus = group_setting(groups, group, "generator.gpus");
+
+    return gpus && strcmp(gpus, "auto") == 0 && other_site(groups, group) &&
+           group_difference(groups, group, group->baseline, "jobs").mean != 0;
+}
+
+static bool reads_cluster_file(const struct groups *groups, const struct group *group)
+{
+    const char *cluster = group_setting(groups, group, "cluster");
+
+    return cluster && *cluster == '/';
+}
+
+static bool other_hardware(const struct groups *groups, const struct group *group)
+{
+    return other_site(groups, group) &&
+           (reads_cluster_file(groups, group) || reads_cluster_file(groups, group->baseline));
 }
 
 static bool other_yardstick(const struct groups *groups, const struct group *group)
@@ -93,19 +159,32 @@ static const struct doubt {
 } DOUBTS[] = {
     {other_trace, "the baseline did not have the same trace"},
     {edited_file, "the baseline read another edition of the cluster's or the failures' file"},
+    {has_no_effect,
+     "the schedule is the baseline's: either the model leaves out what differs, or these jobs "
+     "never meet it. That does not show that a real cluster would be the same"},
+    {other_hardware, "run times count as taken on each cluster's own GPUs and fabric, so faster or "
+                     "slower ones hardly show; the fabric.* keys compare fabrics"},
+    {generates_for_its_cluster,
+     "the generator made other jobs, to suit the cluster; set generator.gpus to give all the same"},
+    {other_model, "the baseline comes from another version of the model, which may itself make the "
+                  "difference; run it again"},
+    {other_waits_count,
+     "the baseline has another pass.counts, so the pass rates do not measure the same thing"},
     {other_version, "the baseline comes from another version of railsim"},
     {other_yardstick, "the baseline has another wait target or warm-up, so it counts otherwise"},
     {unpaired, "some seeds have no partner, and are left out of the differences"},
     {one_seed, "one seed gives no interval; run more seeds before trusting a difference"},
     {seeds_alike, "every seed gave the same schedule, so there is no spread; add --jitter"},
     {group_is_overloaded, "the cluster is overloaded, so waits grow with the length of the trace"},
+    {group_completes_fewer,
+     "fewer jobs complete than in the baseline, which can shorten waits and completion times"},
     {left_jobs, "some jobs never finished; they are misses, and missed_unfinished counts them"},
 };
 
 static bool add_doubt(const struct groups *groups, const struct doubt *doubt, struct names *doubts)
 {
     const char *first = NULL;
-    char sentence[512], others[48] = "";
+    char sentence[640], others[48] = "";
     size_t count = 0;
     uint32_t number;
 
@@ -120,6 +199,29 @@ static bool add_doubt(const struct groups *groups, const struct doubt *doubt, st
     return names_add(doubts, sentence, strlen(sentence), &number);
 }
 
+/* Where only one side's site drew a warning, the difference may lie in what the model left out. */
+static bool add_warnings(const struct groups *groups, const struct group *group,
+                         struct names *doubts, size_t *room)
+{
+    const struct sheet *warnings = &groups->comparison->sheets[SHEET_WARNINGS];
+    const struct member *own = group->members, *partner = group_member(group->baseline, own->seed);
+
+    for (uint32_t key = 1; partner && *room > 0 && key <= warnings->keys.count; key++) {
+        uint32_t known = doubts->count, number;
+        char sentence[1024];
+
+        if (sheet_agrees(warnings, key, own->run, partner->run))
+            continue;
+        snprintf(sentence, sizeof sentence, "%.300s: %.700s",
+                 (sheet_cell(warnings, key, own->run)->text ? group : group->baseline)->label,
+                 names_text(&warnings->keys, key));
+        if (!names_add(doubts, sentence, strlen(sentence), &number))
+            return false;
+        *room -= doubts->count - known;
+    }
+    return true;
+}
+
 bool doubts_find(const struct groups *groups, struct names *doubts)
 {
     static const char REPEATS[] = "runs with the same settings, seed and digest count once";
@@ -127,6 +229,10 @@ bool doubts_find(const struct groups *groups, struct names *doubts)
 
     for (size_t i = 0; i < LENGTH_OF(DOUBTS); i++)
         if (!add_doubt(groups, &DOUBTS[i], doubts))
+            return false;
+    for (size_t i = 0, room = MOST_WARNINGS; i < groups->count; i++)
+        if (other_site(groups, &groups->items[i]) &&
+            !add_warnings(groups, &groups->items[i], doubts, &room))
             return false;
     return groups->repeats == 0 || names_add(doubts, REPEATS, strlen(REPEATS), &number);
 }

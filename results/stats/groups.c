@@ -5,6 +5,7 @@
 #include "core/array.h"
 #include "input/units.h"
 #include "results/catalogue.h"
+#include "results/stats/labels.h"
 
 static size_t first_run(const struct group *group)
 {
@@ -28,8 +29,8 @@ static void write_cells(FILE *out, const struct sheet *sheet, size_t run, const 
 }
 
 /* Numbers all that must agree within a group. A generated trace follows from the seed. */
-static bool find_kind(const struct comparison *comparison, size_t run, struct names *kinds,
-                      uint32_t *kind)
+static bool find_kind(const struct comparison *comparison, size_t run, const char *name,
+                      struct names *kinds, uint32_t *kind)
 {
     bool generated = !comparison_text(comparison, SHEET_SETTINGS, "trace", run);
     const char *version = comparison_text(comparison, SHEET_IDENTITY, "version", run);
@@ -41,7 +42,8 @@ static bool find_kind(const struct comparison *comparison, size_t run, struct na
         return false;
     write_cells(out, &comparison->sheets[SHEET_SETTINGS], run, "seed");
     write_cells(out, &comparison->sheets[SHEET_INPUTS], run, generated ? "trace" : "");
-    fputs(version ? version : "", out);
+    fprintf(out, "%s\n%s\n%s", version ? version : "",
+            comparison_text(comparison, SHEET_IDENTITY, "model", run), name);
 
     bool found = fclose(out) == 0 && names_add(kinds, text, length, kind);
     free(text);
@@ -81,8 +83,24 @@ static bool add_member(struct group *group, struct member member)
     return true;
 }
 
-/* `latest` is 1 + the index of the newest group of the run's kind, or 0. */
-static bool place_run(struct groups *groups, size_t run, size_t *latest)
+/* The newest group of each kind of run, and of each kind and given name. */
+struct placer {
+    struct groups *groups;
+    struct names kinds;
+    size_t *newest; /* by number among the kinds: 1 + the group's index, or 0 */
+};
+
+static bool have_other_names(const struct comparison *comparison, size_t run, size_t other_run)
+{
+    struct given_name name = comparison_given_name(comparison, run);
+    struct given_name other = comparison_given_name(comparison, other_run);
+
+    return *name.text && *other.text && strcmp(name.text, other.text) != 0;
+}
+
+/* `newest` is 1 + the index of the group that the run is offered to, or 0, and becomes that of the
+ * group that has it. */
+static bool place_run(struct groups *groups, size_t run, size_t *newest)
 {
     const struct comparison *comparison = groups->comparison;
     const char *seed = comparison_text(comparison, SHEET_SETTINGS, "seed", run);
@@ -90,14 +108,17 @@ static bool place_run(struct groups *groups, size_t run, size_t *latest)
 
     if (!seed || !parse_count(seed, UINT64_MAX, &member.seed))
         member.seed = 1;
-    if (*latest) {
-        struct group *group = &groups->items[*latest - 1];
+    if (*newest) {
+        struct group *group = &groups->items[*newest - 1];
         const struct member *twin = group_member(group, member.seed);
 
         if (!twin)
             return add_member(group, member);
-        if (comparison_agree(comparison, SHEET_IDENTITY, "digest", twin->run, run)) {
-            group->members[twin - group->members] = member;
+        if (comparison_agree(comparison, SHEET_IDENTITY, "digest", twin->run, run) &&
+            !have_other_names(comparison, twin->run, run)) {
+            if (*comparison_given_name(comparison, run).text ||
+                !*comparison_given_name(comparison, twin->run).text)
+                group->members[twin - group->members] = member;
             groups->repeats++;
             return true;
         }
@@ -105,106 +126,46 @@ static bool place_run(struct groups *groups, size_t run, size_t *latest)
     if (!ARRAY_RESERVE(groups->items, groups->capacity, groups->count + 1))
         return false;
     groups->items[groups->count] = (struct group){0};
-    *latest = ++groups->count;
-    return add_member(&groups->items[*latest - 1], member);
+    *newest = ++groups->count;
+    return add_member(&groups->items[*newest - 1], member);
+}
+
+/* A run goes to those of its own name if there are any. Names such as "seed-1" and "seed-2" still
+ * share a group. */
+static bool place_by_kind(struct placer *placer, size_t run)
+{
+    const struct comparison *comparison = placer->groups->comparison;
+    struct given_name name = comparison_given_name(comparison, run);
+    uint32_t kind, named_kind;
+
+    if (!find_kind(comparison, run, "", &placer->kinds, &kind) ||
+        !find_kind(comparison, run, name.text, &placer->kinds, &named_kind))
+        return false;
+
+    size_t newest = placer->newest[placer->newest[named_kind] ? named_kind : kind];
+    bool placed = place_run(placer->groups, run, &newest);
+
+    placer->newest[kind] = placer->newest[named_kind] = newest;
+    return placed;
 }
 
 static bool place_runs(struct groups *groups)
 {
     size_t run_count = groups->comparison->run_count;
-    size_t *latest = calloc(run_count + 1, sizeof *latest);
-    struct names kinds = {0};
-    bool placed = latest != NULL;
+    struct placer placer = {groups, .newest = calloc(2 * run_count + 1, sizeof *placer.newest)};
+    bool placed = placer.newest != NULL;
 
-    for (size_t run = 0; placed && run < run_count; run++) {
-        uint32_t kind;
-
-        placed = find_kind(groups->comparison, run, &kinds, &kind) &&
-                 place_run(groups, run, &latest[kind]);
-    }
-    names_clear(&kinds);
-    free(latest);
+    for (size_t run = 0; placed && run < run_count; run++)
+        placed = place_by_kind(&placer, run);
+    names_clear(&placer.kinds);
+    free(placer.newest);
     return placed;
-}
-
-/* A key that some runs lack and the rest agree on merely follows from another. */
-static bool tells_apart(const struct sheet *settings, uint32_t key)
-{
-    bool file = strcmp(names_text(&settings->keys, key), "trace") == 0;
-    const char *first = NULL;
-
-    for (size_t run = 0; run < settings->run_count && !file; run++) {
-        const char *text = sheet_cell(settings, key, run)->text;
-
-        if (first && text && strcmp(first, text) != 0)
-            return !is_seed(settings, key);
-        first = first ? first : text;
-    }
-    return file && sheet_differs(settings, key);
-}
-
-static char *make_label(const struct groups *groups, const struct group *group, const bool *shown,
-                        bool with_id)
-{
-    const struct comparison *comparison = groups->comparison;
-    const struct sheet *settings = &comparison->sheets[SHEET_SETTINGS];
-    const char *name = comparison_text(comparison, SHEET_IDENTITY, "name", first_run(group));
-    const char *gap = "";
-    char *label = NULL;
-    size_t length;
-    FILE *out = open_memstream(&label, &length);
-
-    if (!out)
-        return NULL;
-    for (uint32_t key = 1; key <= settings->keys.count; key++) {
-        const char *text = sheet_cell(settings, key, first_run(group))->text;
-
-        if (!shown[key] || !text)
-            continue;
-        fprintf(out, "%s%s=%s", gap, names_text(&settings->keys, key),
-                *text == '/' ? strrchr(text, '/') + 1 : text);
-        gap = " ";
-    }
-    if (!*gap)
-        fputs(name ? name : "", out);
-    if (with_id)
-        fprintf(out, " (run %" PRId64 ")", comparison->run_ids[first_run(group)]);
-    if (fclose(out) == 0)
-        return label;
-    free(label);
-    return NULL;
-}
-
-/* A label that is taken gains the id of a run. */
-static bool label_groups(struct groups *groups)
-{
-    const struct sheet *settings = &groups->comparison->sheets[SHEET_SETTINGS];
-    bool *shown = calloc(settings->keys.count + 1, sizeof *shown);
-    struct names taken = {0};
-    bool done = shown != NULL;
-
-    for (uint32_t key = 1; done && key <= settings->keys.count; key++)
-        shown[key] = tells_apart(settings, key);
-    for (size_t i = 0; done && i < groups->count; i++) {
-        struct group *group = &groups->items[i];
-        uint32_t number;
-
-        group->label = make_label(groups, group, shown, false);
-        if (group->label && names_find(&taken, group->label)) {
-            free(group->label);
-            group->label = make_label(groups, group, shown, true);
-        }
-        done = group->label && names_add(&taken, group->label, strlen(group->label), &number);
-    }
-    names_clear(&taken);
-    free(shown);
-    return done;
 }
 
 bool groups_form(struct groups *groups, const struct comparison *comparison, struct error *error)
 {
     *groups = (struct groups){.comparison = comparison};
-    if (!place_runs(groups) || !label_groups(groups))
+    if (!place_runs(groups) || !labels_assign(groups))
         return error_no_memory(error);
     for (size_t i = 1; i < groups->count; i++)
         groups->items[i].baseline = groups->items;
@@ -240,10 +201,12 @@ static bool answers_to(const struct groups *groups, const struct group *group, c
         const char *name = comparison_text(comparison, SHEET_IDENTITY, "name", run);
 
         if ((is_id && comparison->run_ids[run] == (int64_t)run_id) ||
-            (name && strcmp(name, word) == 0))
+            (name && strcmp(name, word) == 0) ||
+            (*word && strcmp(comparison_given_name(comparison, run).text, word) == 0))
             return true;
     }
     return strcmp(group->label, word) == 0 ||
+           strcmp(group->label + group->differences_at, word) == 0 ||
            (key && setting_matches(sheet_cell(settings, key, first_run(group))->text, equals + 1));
 }
 
@@ -290,13 +253,52 @@ bool groups_choose_baseline(struct groups *groups, const char *word, struct erro
     return true;
 }
 
-/* A count that is stored only where it is above 0 must still be averaged over every seed. */
-static bool is_zero_if_absent(const char *metric)
+static bool sheets_agree(const struct comparison *comparison, enum sheet_kind kind, size_t run,
+                         size_t other_run)
 {
+    for (uint32_t key = 1; key <= comparison->sheets[kind].keys.count; key++)
+        if (!sheet_agrees(&comparison->sheets[kind], key, run, other_run))
+            return false;
+    return true;
+}
+
+/* A digest covers what was decided, and so not the ends of the last jobs. */
+static bool have_one_schedule(const struct comparison *comparison, size_t run, size_t other_run)
+{
+    return comparison_agree(comparison, SHEET_IDENTITY, "digest", run, other_run) &&
+           comparison_agree(comparison, SHEET_METRICS, "makespan_s", run, other_run) &&
+           comparison_agree(comparison, SHEET_METRICS, "jct_mean_s", run, other_run);
+}
+
+bool group_makes_no_difference(const struct groups *groups, const struct group *group,
+                               const struct group *other)
+{
+    const struct comparison *comparison = groups->comparison;
+    bool is_varied = false;
+
+    for (const struct member *own = group->members; own < group->members + group->count; own++) {
+        const struct member *partner = group_member(other, own->seed);
+
+        if (!partner)
+            continue;
+        if (!have_one_schedule(comparison, own->run, partner->run) ||
+            !comparison_agree(comparison, SHEET_IDENTITY, "model", own->run, partner->run))
+            return false;
+        is_varied = is_varied ||
+                    !sheets_agree(comparison, SHEET_SETTINGS, own->run, partner->run) ||
+                    !sheets_agree(comparison, SHEET_INPUTS, own->run, partner->run);
+    }
+    return is_varied;
+}
+
+/* A later version may have stored a metric that this one does not know. */
+static const struct metric_kind *kind_of(const char *metric)
+{
+    static const struct metric_kind UNKNOWN = {.range = RANGE_ANY};
     struct error unknown;
     const struct metric_kind *kind = metric_kind_of(metric, &unknown);
 
-    return kind && kind->zero_if_absent;
+    return kind ? kind : &UNKNOWN;
 }
 
 struct interval group_mean(const struct groups *groups, const struct group *group,
@@ -304,16 +306,16 @@ struct interval group_mean(const struct groups *groups, const struct group *grou
 {
     const struct sheet *metrics = &groups->comparison->sheets[SHEET_METRICS];
     uint32_t key = names_find(&metrics->keys, metric);
-    bool always = is_zero_if_absent(metric);
+    const struct metric_kind *kind = kind_of(metric);
     struct moments moments = {0};
 
     for (size_t i = 0; i < group->count; i++) {
         const struct cell *cell = sheet_cell(metrics, key, group->members[i].run);
 
-        if (cell->text || always)
+        if (cell->text || kind->zero_if_absent)
             moments_add(&moments, cell->number);
     }
-    return interval_of(moments);
+    return interval_within(interval_of(moments), metric_least(kind), metric_most(kind));
 }
 
 struct interval group_difference(const struct groups *groups, const struct group *group,
@@ -321,7 +323,7 @@ struct interval group_difference(const struct groups *groups, const struct group
 {
     const struct sheet *metrics = &groups->comparison->sheets[SHEET_METRICS];
     uint32_t key = names_find(&metrics->keys, metric);
-    bool always = is_zero_if_absent(metric);
+    const struct metric_kind *kind = kind_of(metric);
     struct moments moments = {0};
 
     for (size_t i = 0; i < group->count; i++) {
@@ -329,8 +331,10 @@ struct interval group_difference(const struct groups *groups, const struct group
         const struct cell *own = sheet_cell(metrics, key, group->members[i].run);
         const struct cell *other = partner ? sheet_cell(metrics, key, partner->run) : NULL;
 
-        if (other && (always || (own->text && other->text)))
+        if (other && (kind->zero_if_absent || (own->text && other->text)))
             moments_add(&moments, own->number - other->number);
     }
-    return interval_of(moments);
+
+    double widest = metric_most(kind) - metric_least(kind);
+    return interval_within(interval_of(moments), -widest, widest);
 }

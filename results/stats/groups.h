@@ -11,7 +11,8 @@ struct member {
 };
 
 struct group {
-    char *label;            /* what sets it apart: "load=1.5 queue=fcfs"; else its runs' name */
+    char *label;            /* its name and what sets it apart: "before: load=1.5 queue=fcfs" */
+    size_t differences_at;  /* where the second part begins, or 0 if it has only one */
     struct member *members; /* by seed; at least one */
     size_t count, capacity;
     const struct group *baseline; /* NULL if it is one itself */
@@ -24,9 +25,9 @@ struct groups {
     size_t repeats; /* runs left out because a later one has their settings, seed and digest */
 };
 
-/* Runs share a group if their settings, files and version agree. One that has the seed of a member
- * and another digest comes from a changed program, and opens a new group. The first group is the
- * baseline of all. The caller clears the groups, whether or not this succeeds. */
+/* Runs share a group if their settings, files, version and model agree. One that has the seed of a
+ * member, and another digest or another name from the user, opens a new group. The first group is
+ * the baseline of all. The caller clears the groups, whether or not this succeeds. */
 bool groups_form(struct groups *groups, const struct comparison *comparison, struct error *error);
 void groups_release(struct groups *groups);
 
@@ -39,7 +40,14 @@ const char *group_setting(const struct groups *groups, const struct group *group
 /* NULL if it has no such seed. */
 const struct member *group_member(const struct group *group, uint64_t seed);
 
-/* Over the runs that have the metric. All have one that is zero_if_absent. */
+/* Whether the group differs from the other in a setting or a file, and yet each seed that they
+ * share gave the same starts and ends. */
+bool group_makes_no_difference(const struct groups *groups, const struct group *group,
+                               const struct group *other);
+
+/* These two intervals stay within what the metric can be.
+ *
+ * Over the runs that have the metric. All have one that is zero_if_absent. */
 struct interval group_mean(const struct groups *groups, const struct group *group,
                            const char *metric);
 /* The group less the baseline, over the seeds for which both have the metric. */

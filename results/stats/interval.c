@@ -24,6 +24,13 @@ struct interval interval_of(struct moments moments)
     return (struct interval){moments.count, mean, bounded, mean - margin, mean + margin};
 }
 
+struct interval interval_within(struct interval interval, double least, double most)
+{
+    interval.low = fmax(interval.low, fmin(least, interval.mean));
+    interval.high = fmin(interval.high, fmax(most, interval.mean));
+    return interval;
+}
+
 enum finding interval_finding(struct interval difference)
 {
     if (difference.count < 2)

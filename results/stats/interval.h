@@ -22,6 +22,9 @@ struct interval {
 
 struct interval interval_of(struct moments moments);
 
+/* Cuts off what the mean cannot be. That costs no coverage, since the truth is never there. */
+struct interval interval_within(struct interval interval, double least, double most);
+
 /* What the interval of a difference shows. The first four have no bounds. */
 enum finding {
     FINDING_NO_PAIRS,

@@ -58,10 +58,7 @@ static void try_cluster_file(struct trial trial)
     const char *with = scratch_file("with.yaml", text_printf("%s%s", parts[0], parts[1]));
     const char *expected = schedule_on(trial, scratch_file("without.yaml", parts[0]), NULL);
 
-    /* A job that the nodes which left would have given another shape is rejected. */
-    bool keeps_shapes = trial.trace.whole_nodes && parts != CLUSTERS[2];
-
-    for (size_t i = keeps_shapes ? 0 : 1; i < LENGTH_OF(ABSENCES); i++)
+    for (size_t i = 0; i < LENGTH_OF(ABSENCES); i++)
         assert_same(trial, schedule_on(trial, with, ABSENCES[i]), expected, ABSENCES[i]);
 }
 

@@ -19,6 +19,7 @@ static const char *stored_run(const char *queue, const char *placement)
     const char *scenario = scratch_file(
         "everything.yaml", "cluster: h100-512\n"
                            "fabric.oversubscription: 4\n"
+                           "fabric.reference: same\n"
                            "traffic.profile: moe\n"
                            "failures: often.yaml\n"
                            "recovery: {spares: 2, max_requeues: 2}\n"
@@ -33,9 +34,10 @@ static const char *stored_run(const char *queue, const char *placement)
 
 static void assert_everything_happened(const char *db)
 {
-    assert_string_equal(database_text(db, "SELECT name FROM metrics WHERE name LIKE 'gpu_s_%'"
-                                          " AND value <= 0"),
-                        "");
+    assert_string_equal(
+        database_text(db, "SELECT name FROM metrics WHERE name LIKE 'gpu_s_%'"
+                          " AND name NOT LIKE '%@%' AND name NOT LIKE '%steady' AND value <= 0"),
+        "");
     assert_true(database_number(db, "SELECT count(gpu) FROM outages") > 0);
     assert_true(database_number(db, "SELECT max(peak_load) FROM links") > 0);
     assert_true(database_number(db, "SELECT max(attempts) FROM jobs") > 1);
@@ -64,12 +66,14 @@ static void no_rule_breaches_anything(void **state)
 
 static void the_audit_sees_a_wrong_metric(void **state)
 {
-    static const char *const NAMES[] = {"pass_rate", "gpu_s_down",    "gpu_s_useful",
-                                        "faults",    "interruptions", "effective_share_mean"};
-    const char *db = stored_run("easy", "topology");
+    static const char *const NAMES[] = {"pass_rate",     "gpu_s_down",     "gpu_s_useful",
+                                        "faults",        "interruptions",  "effective_share_mean",
+                                        "queued_mean_s", "steady_window_s"};
 
     (void)state;
     for (size_t i = 0; i < LENGTH_OF(NAMES); i++) {
+        const char *db = stored_run("easy", "topology");
+
         database_text(db,
                       text_printf("UPDATE metrics SET value = 1.5 WHERE name = '%s'", NAMES[i]));
 

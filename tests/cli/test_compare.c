@@ -88,9 +88,10 @@ static void scripts_get_everything_and_warnings_go_aside(void **state)
                         "h100-16 0.25 caf? queue trace");
     json_decref(object);
     finished = railsim("compare", "--runs", "--csv", "--db", path);
-    assert_contains(finished.out,
-                    "run_id,name,digest,version,setting.cluster,setting.queue,admission_rate,");
-    assert_contains(finished.out, "\n1,'=1+1,0000000000000abc,1.0,h100-16,easy,0.875,");
+    assert_contains(
+        finished.out,
+        "run_id,name,digest,version,model,setting.cluster,setting.queue,admission_rate,");
+    assert_contains(finished.out, "\n1,'=1+1,0000000000000abc,1.0,0,h100-16,easy,0.875,");
 }
 
 /* Stores a run whose only figure is this mean wait. */
@@ -127,9 +128,9 @@ static void differences_are_paired_by_seed_with_the_nearest_baseline(void **stat
     add_seed(path, "easy", "1", 9, 1);
     add_seed(path, "fcfs", "1", 1, 1000);
     finished = railsim("compare", "--baseline", "queue=fcfs", "--csv", "--db", path);
-    assert_contains(finished.out, "load=1 queue=easy,load=1 queue=fcfs,4,");
+    assert_contains(finished.out, "easy: load=1 queue=easy,fcfs: load=1 queue=fcfs,4,");
     assert_contains(finished.out, ",3,-12,-14.48");
-    assert_contains(finished.out, "load=2 queue=easy,load=2 queue=fcfs,3,");
+    assert_contains(finished.out, "easy: load=2 queue=easy,fcfs: load=2 queue=fcfs,3,");
     assert_contains(finished.err, "load=1 queue=easy: some seeds have no partner");
     assert_contains(finished.err, "count once");
     finished = railsim("compare", "--baseline", "fcfs", "--db", path);
@@ -139,7 +140,7 @@ static void differences_are_paired_by_seed_with_the_nearest_baseline(void **stat
     assert_contains(finished.out, "  inconclusive\n");
     finished = railsim("compare", "--where", "load=2.0", "--markdown", "--db", path);
     assert_contains(finished.out, "6 runs in 2 groups");
-    assert_contains(finished.out, "| queue=easy | 3 |");
+    assert_contains(finished.out, "| easy: queue=easy | 3 |");
     assert_contains(railsim("compare", "easy", "--db", path).out, "7 runs in 2 groups");
     assert_refused(railsim("compare", "--where", "lod=2", "--db", path), "did you mean \"load\"");
     assert_refused(railsim("compare", "--where", "load=3", "--db", path), "no run is left");
@@ -164,7 +165,7 @@ static void seeds_that_change_nothing_give_no_interval(void **state)
     assert_contains(finished.out, "| queue=easy | 2 | 100% | +50 pt |  | no spread |");
     assert_contains(finished.err, "every seed gave the same schedule");
     assert_contains(finished.err, "overloaded");
-    assert_contains(railsim("compare", "--by", "size", "--db", path).out, "wait_mean_s@gpus=8+");
+    assert_contains(railsim("compare", "--by", "size", "--db", path).out, "queued_mean_s@gpus=8+");
 }
 
 /* Only a run that had some stores its preemptions. */

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/array.h"
+#include "results/store.h"
 #include "tests/support/query.h"
+#include "tools/version.h"
 
 #define KEPT "tests/data/format-1/"
 
@@ -95,6 +97,65 @@ static void a_database_of_format_1_is_merged_added_to_and_a_baseline(void **stat
                             text_of_file(KEPT "exports/nodes.csv"));
 }
 
+static void a_run_of_model_1_is_told_apart(void **state)
+{
+    const char *db = old_database("mixed.db");
+    const char *suite = scratch_file(
+        "suite.yaml", "checks:\n  - name: first\n    scenario: {seed: 7, cluster: h100-64,"
+                      " generator.jobs: 6}\n    assert: [jobs <= baseline]\n");
+    const char *junit = scratch_path("old.xml");
+    struct finished finished = railsim("check", suite, "--baseline", db, "--junit", junit);
+
+    (void)state;
+    assert_contains(finished.out, "The baseline comes from model 1");
+    assert_contains(text_of_file(junit), "had pass.counts=first_wait, and this has all_waits");
+    printed(railsim("run", (KEPT "scenario.yaml"), "--db", db, "--name", "third"));
+    assert_string_equal(database_text(db, "SELECT model FROM runs ORDER BY run_id"),
+                        text_printf("1\n1\n%d", MODEL_VERSION));
+    assert_string_equal(database_text(db,
+                                      "SELECT DISTINCT attempts > 1, queued_s = wait_s FROM jobs"
+                                      " WHERE run_id = 1 AND outcome = 'completed' ORDER BY 1"),
+                        "0|1\n1|");
+    finished = railsim("compare", "1", "3", "--db", db, "--baseline", "1");
+    assert_contains(finished.out, "wait_mean_s");
+    assert_contains(finished.out, "pass.counts=first_wait model=1");
+    assert_contains(finished.err, "another version of the model");
+    assert_contains(finished.err, "another pass.counts");
+    printed(railsim("report", "--db", db, "-o", scratch_path("mixed.html")));
+    assert_contains(text_of_file(scratch_path("mixed.html")), "different versions of the model");
+}
+
+static void explain_says_what_it_cannot_repeat_of_an_earlier_model(void **state)
+{
+    const char *db = scratch_path("earlier.db");
+
+    (void)state;
+    printed(railsim("run", (KEPT "scenario.yaml"), "--db", db));
+    printed(
+        railsim("sweep", (KEPT "scenario.yaml"), "--queue", "easy", "--seeds", "1", "--db", db));
+    database_text(db, "DELETE FROM stored_labels WHERE kind = 'model'");
+    assert_null(
+        strstr(printed(railsim("explain", "--db", db, "--run", "1")), "could not be repeated"));
+    database_text(db, "UPDATE stored_runs SET digest = 'abc'");
+    assert_contains(printed(railsim("explain", "--db", db, "--run", "1", "--job", "wide")),
+                    "it was made by model 1");
+
+    const char *out = printed(railsim("explain", "--db", db, "--run", "2"));
+    assert_contains(out, "the causes of its waits are not known");
+    assert_contains(out, "Wait, mean");
+    assert_contains(printed(railsim("explain", "--db", db, "--run", "2", "--json")), "wait_mean_s");
+}
+
+static void runs_of_two_models_are_never_one(void **state)
+{
+    struct provenance provenance = {.version = RAILSIM_VERSION, .model = MODEL_VERSION};
+    uint64_t identity = provenance_identity(&provenance);
+
+    (void)state;
+    provenance.model++;
+    assert_int_not_equal(provenance_identity(&provenance), identity);
+}
+
 static void a_journal_and_a_cluster_of_format_1_open(void **state)
 {
     const char *journal = KEPT "journal.jsonl", *db = scratch_path("journal.db");
@@ -113,6 +174,9 @@ int main(void)
         cmocka_unit_test(no_promised_name_has_gone),
         cmocka_unit_test(a_database_of_format_1_opens_in_every_reader),
         cmocka_unit_test(a_database_of_format_1_is_merged_added_to_and_a_baseline),
+        cmocka_unit_test(a_run_of_model_1_is_told_apart),
+        cmocka_unit_test(explain_says_what_it_cannot_repeat_of_an_earlier_model),
+        cmocka_unit_test(runs_of_two_models_are_never_one),
         cmocka_unit_test(a_journal_and_a_cluster_of_format_1_open),
     };
 

@@ -28,7 +28,7 @@ static void assert_beats_easy(const char *trace, double most_misses, const char 
 
     assert_true(1 - mean(rail, "pass_rate") <= most_misses * (1 - mean(easy, "pass_rate")));
     assert_true(mean(rail, tail) > 0 && mean(rail, tail) <= 1.1 * mean(easy, tail));
-    assert_true(mean(rail, "goodput") >= mean(easy, "goodput") - 0.005);
+    assert_true(mean(rail, "goodput_steady") >= mean(easy, "goodput_steady") - 0.005);
 }
 
 static void rail_beats_easy(void **state)
@@ -37,8 +37,8 @@ static void rail_beats_easy(void **state)
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* forty runs take minutes there */
 #endif
-    assert_beats_easy("helios-venus", 0.5, "wait_p99_s@gpus=32+");
-    assert_beats_easy("philly", 0.75, "wait_p99_s@gpus=8+");
+    assert_beats_easy("helios-venus", 0.5, "queued_p99_s@gpus=32+");
+    assert_beats_easy("philly", 0.75, "queued_p99_s@gpus=8+");
 }
 
 int main(void)

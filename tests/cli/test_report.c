@@ -85,17 +85,22 @@ static void figures_agree_with_the_metrics(void **state)
     assert_contains(page, "There is only one load");
     assert_near(column_mean(db, "usage", 1), 512 * metric(db, "utilisation"), 0.01);
     assert_near(column_mean(db, "usage", 2),
-                database_number(db, "SELECT sum(wait_s * gpus) FROM jobs") / span_s, 0.01);
+                database_number(db, "SELECT sum(queued_s * gpus) FROM jobs") / span_s, 0.01);
     assert_near(column_mean(db, "usage", 3) * 240, metric(db, "faults"), 1e-6);
-    assert_near(column_mean(db, "ledger", 1), 100 * metric(db, "goodput"), 0.001);
+    assert_near(column_mean(db, "ledger", 1), 100 * metric(db, "goodput_steady"), 0.001);
     assert_true(metric(db, "link_load_mean") > 0.01);
     assert_near(column_mean(db, "fabric", 1) / metric(db, "link_load_mean"), 100, 1);
     for (int node = 1; node <= 64; node++)
         map_mean += column_mean(db, "nodes", node) / 64;
     assert_near(map_mean, 100 * metric(db, "utilisation"), 1);
-    assert_contains(text_of_file(text_printf("%s.d/waits.csv", db)),
-                    text_printf("\n1000,%.4g\n",
-                                database_number(db, "SELECT 100 * avg(wait_s > 1000) FROM jobs")));
+    assert_contains(
+        text_of_file(text_printf("%s.d/waits.csv", db)),
+        text_printf("\n1000,%.6g\n",
+                    database_number(db, "SELECT 100 * avg(queued_s > 1000) FROM jobs")));
+    assert_contains(
+        text_of_file(text_printf("%s.d/completion.csv", db)),
+        text_printf("\n1000,%.6g\n",
+                    database_number(db, "SELECT 100 * avg(end_s - submit_s <= 1000) FROM jobs")));
 }
 
 /* Of four nodes, one joins after a quarter of the run and one leaves at half time. */
@@ -145,6 +150,8 @@ static void the_verdict_claims_only_what_the_pairs_show(void **state)
     assert_contains(clear, "interval +7.52 pt to +12.5 pt, over 3 paired seeds");
     assert_contains(clear, "No time passed");
     assert_contains(verdict_on(db, "0.2 * seed", "0.39"), "Inconclusive: <b>queue=easy</b> leads");
+    assert_contains(verdict_on(db, "1", "1"), "No effect in the model: all 2 variants");
+    database_text(db, "UPDATE stored_runs SET digest = run_id");
     assert_contains(verdict_on(db, "1", "1"), "ties at 100%");
     database_text(db, "UPDATE settings SET value = run_id WHERE key = 'seed'");
     assert_contains(verdict_on(db, "0.9", "0.1"), "they share no seed");
@@ -293,7 +300,7 @@ static void chromium_draws_every_figure(void **state)
 
     assert_int_equal(browser.status, 0);
     assert_contains(browser.out, "<p class=\"verdict\"><small>At load 1.2</small>");
-    assert_int_equal(count_of(browser.out, "href=\"data:image/png;base64,"), 8);
+    assert_int_equal(count_of(browser.out, "href=\"data:image/png;base64,"), 9);
 }
 
 int main(void)

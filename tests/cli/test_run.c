@@ -92,8 +92,8 @@ static void a_long_tail_is_set_apart(void **state)
 {
     (void)state;
     assert_contains(summary_on("h100-16", "a,0,3600,12\nb,3600,32400,1\n"),
-                    "86.9% idle, over 10 h\nTail            9 h of that came after the last "
-                    "arrival; until then 75.0% was in use\n");
+                    "75.0% useful, 25.0% idle, over 1 h of arrivals\n"
+                    "Tail            the last jobs took 9 h more");
     assert_null(strstr(summary_on("h100-16", "a,0,3600,12\nb,3600,60,1\n"), "Tail"));
 }
 

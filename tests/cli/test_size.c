@@ -22,7 +22,8 @@ static void the_smallest_cluster_is_found_from_either_side(void **state)
 
     (void)state;
     assert_int_equal(finished.status, 0);
-    assert_contains(finished.out, "The smallest cluster that meets it is h100-40.\nIt costs 30");
+    assert_contains(finished.out,
+                    "The smallest cluster that meets it is h100-40.\nIt costs 86,400 a month");
     assert_contains(
         finished.out,
         "fails is cluster h100-32, which misses pass_rate >= 95% and misses wait_p95_s < 1 h");
@@ -58,7 +59,8 @@ static void a_cluster_file_is_sized_by_removing_its_last_nodes(void **state)
                                          "8");
 
     (void)state;
-    assert_contains(finished.out, "meets it is 40 GPUs.\nIt costs 30");
+    assert_contains(finished.out, "meets it is 40 GPUs.\nIt costs 86,400 a month");
+    assert_null(strstr(finished.out, "overloaded"));
     assert_contains(finished.out, "fails is cluster 32 GPUs");
     assert_contains(finished.out, "nodes.leave=4@0");
     assert_contains(size_file("five.yaml", NODES_OF_EIGHT "5\n", "16").out, "needs them all");

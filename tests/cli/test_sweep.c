@@ -230,6 +230,29 @@ static void a_run_without_rows_is_explained_while_it_can_be_repeated(void **stat
     assert_refused(railsim("explain", "--db", lean), "cannot be repeated: its trace has changed");
 }
 
+static void a_change_to_what_a_plugin_loads_makes_new_runs(void **state)
+{
+    const char *db = scratch_path("loads.db");
+    const char *scenario =
+        scratch_file("loads.yaml",
+                     "cluster: h100-16\ngenerator.jobs: 5\nplugin_files: helper.py:weights.json\n");
+    const char *const sweep[] = {
+        railsim_path(), "sweep", scenario, "--placement", "docs/examples/policy.py", "--seeds", "1",
+        "--db",         db,      NULL};
+
+    (void)state;
+    scratch_file("helper.py", "");
+    assert_refused(run_program(sweep, NULL), "weights.json: no such plain file");
+    scratch_file("weights.json", "[1]");
+    assert_contains(run_program(sweep, NULL).out, "1 new, 0 there");
+    assert_contains(run_program(sweep, NULL).out, "0 new, 1 there");
+    scratch_file("weights.json", "[2]");
+    assert_contains(run_program(sweep, NULL).out, "1 new, 0 there");
+    assert_contains(
+        railsim("explain", "--db", db, "--run", "1", "--plugin", "docs/examples/policy.py").err,
+        "its plugin_files has changed since");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +265,7 @@ int main(void)
         cmocka_unit_test(commands_and_arrays_merge_into_the_same_runs),
         cmocka_unit_test(merging_keeps_every_row_and_can_be_repeated),
         cmocka_unit_test(a_run_without_rows_is_explained_while_it_can_be_repeated),
+        cmocka_unit_test(a_change_to_what_a_plugin_loads_makes_new_runs),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

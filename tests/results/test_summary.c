@@ -27,22 +27,27 @@ static void every_miss_is_accounted_for(void **state)
     (void)state;
     assert_string_equal(
         summary_of(sample_of_every_fate("h100-16")),
-        "Pass rate       25.0%: 2 of 8 jobs started within 100s and completed\n"
+        "Pass rate       25.0%: 2 of 8 jobs queued for at most 100s and completed\n"
         "Misses          1 started late: too little was free\n"
         "                1 rejected: larger than the cluster\n"
         "                1 timed out\n"
         "                1 lost to faults or preemption\n"
         "                1 cancelled\n"
         "                1 unfinished when the run ended: too many nodes were down\n"
-        "Waits           mean 3 min, median 50 s, p95 15 min, p99 15 min, longest 15 min\n"
+        "First waits     mean 3 min, median 50 s, p95 15 min, p99 15 min, longest 15 min\n"
+        "All queueing    mean 3.1 min, median 50 s, p95 15 min, p99 15 min, longest 15 min\n"
+        "Completion time mean 4 min, median 1.7 min, p95 15 min, p99 15 min\n"
         "Decisions       median 0.25 us, p99 12 us of host time, over 1,200 passes\n"
-        "GPU time        5.0% useful, 1.9% lost, 87.5% idle, 5.6% down, over 16.7 min\n"
-        "Tail            10 min of that came after the last arrival; until then 14.1% was in use\n"
+        "GPU time        12.6% useful, 1.6% lost, 79.6% idle, 6.2% down, over 6.7 min of arrivals\n"
+        "Tail            the last jobs took 10 min more, which GPU time and cost leave out\n"
         "Effective time  66.8% of the time from start to end was useful, weighted by job size\n"
-        "Uplinks         mean load 31.2%, peak 150%\n"
+        "Uplinks         mean load 0%, peak 150%\n"
+        "                that slowed no job only because run times count as taken on this fabric;\n"
+        "                to ask about another, change the fabric with the fabric.* keys\n"
         "Faults          3 (commonest: memory, 2), with 2 jobs interrupted\n"
         "Recovery        mean 1 min, p95 1.5 min until an interrupted job was back at work\n"
-        "Energy, cost    ~1.3 kWh; ~13 at 3 a GPU-hour, or ~60 for each useful one\n"
+        "Energy, cost    ~4.1 MWh and ~35,000 a month, at 3 a GPU-hour, or ~24 for each useful "
+        "one\n"
         "Assumed         power and price; see docs/scenarios.md\n");
 }
 

@@ -88,7 +88,7 @@ static void a_job_is_small_in_memory(void **state)
     (void)state;
     assert_in_range(sizeof(struct job) + sizeof(struct job_record) + sizeof(struct attempt_record) +
                         sizeof(struct span_record),
-                    1, 168);
+                    1, 176);
 }
 
 static void a_job_is_small_in_the_database(void **state)

@@ -50,8 +50,8 @@ static void a_job_goes_on_from_its_last_checkpoint(void **state)
     assert_gpu_minutes(LEDGER_LOST, 16 * (25 + 5));
     assert_gpu_minutes(LEDGER_RESTART, 16 * 5);
     assert_gpu_minutes(LEDGER_DOWN, 8 * 55);
-    assert_int_equal(record->recovery_count, 1);
-    assert_int_equal(record->recoveries_us[0], 10 * MINUTE_US);
+    assert_int_equal(record->overhead_count, 2);
+    assert_int_equal(record->overheads[1].recovery_us, 10 * MINUTE_US);
 }
 
 static void a_checkpoint_that_is_cut_short_saves_nothing(void **state)

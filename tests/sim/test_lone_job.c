@@ -15,7 +15,7 @@ static const struct testbed {
     uint32_t nodes, group_nodes, node_gpus, most_spares;
 } TESTBEDS[] = {{"h100-1024", 128, 32, 8, 2},
                 {"topologies/examples/h100-1024-4to1.yaml", 128, 32, 8, 2},
-                {"topologies/examples/nvl72.yaml", 288, 144, 4, 0}};
+                {"topologies/examples/nvl72.yaml", 288, 144, 4, 2}};
 
 static const char *deed_of(const struct testbed *testbed, enum damage damage, struct dice *dice)
 {

@@ -40,3 +40,11 @@ double database_number(const char *path, const char *sql)
         fail_msg("%s: %s gives \"%s\", not a number", path, sql, text);
     return number;
 }
+
+double latest_metric(const char *path, const char *name)
+{
+    return database_number(path,
+                           text_printf("SELECT value FROM metrics WHERE name = '%s' AND run_id"
+                                       " = (SELECT max(run_id) FROM runs)",
+                                       name));
+}

@@ -16,28 +16,28 @@ static const struct {
 } JOBS[] = {
     {"363167#0",
      {.work_us = 50 * S + 1, .gpus = 12, .user = 1},
-     {0, 0, 50 * S + 1, 50 * S + 1, 1, OUTCOME_COMPLETED, 0, true}},
+     {0, 0, 50 * S + 1, 50 * S + 1, 1, OUTCOME_COMPLETED, 0, true, 0}},
     {"=1+1",
      {.submit_us = 5 * S, .work_us = 5 * S, .estimate_us = 900 * S, .gpus = 1},
-     {10 * S, 110 * S, 115 * S, 5 * S, 1, OUTCOME_COMPLETED, 0, true}},
+     {10 * S, 110 * S, 115 * S, 5 * S, 1, OUTCOME_COMPLETED, 0, true, 0}},
     {"-5",
      {.submit_us = 10 * S, .work_us = 100 * S, .gpus = 2},
-     {10 * S, 200 * S, 400 * S, 100 * S, 2, OUTCOME_COMPLETED, RS_LATER_BUSY, true}},
+     {10 * S, 200 * S, 400 * S, 100 * S, 2, OUTCOME_COMPLETED, RS_LATER_BUSY, true, 0}},
     {"huge",
      {.submit_us = 20 * S, .work_us = S, .gpus = 800, .nodes = 100},
-     {20 * S, NO_TIME, NO_TIME, 0, 0, OUTCOME_REJECTED, RS_NEVER_TOO_LARGE, false}},
+     {20 * S, NO_TIME, NO_TIME, 0, 0, OUTCOME_REJECTED, RS_NEVER_TOO_LARGE, false, 0}},
     {"007",
      {.submit_us = 30 * S, .work_us = 500 * S, .limit_us = 30 * S, .estimate_us = 30 * S},
-     {30 * S, 60 * S, 90 * S, 30 * S, 1, OUTCOME_TIMED_OUT, 0, true}},
+     {30 * S, 60 * S, 90 * S, 30 * S, 1, OUTCOME_TIMED_OUT, 0, true, 0}},
     {"starved",
      {.submit_us = 100 * S, .work_us = 100 * S, .gpus = 16},
-     {100 * S, NO_TIME, NO_TIME, 0, 0, OUTCOME_UNFINISHED, RS_LATER_NODES_DOWN, false}},
+     {100 * S, NO_TIME, NO_TIME, 0, 0, OUTCOME_UNFINISHED, RS_LATER_NODES_DOWN, false, 0}},
     {"gone",
      {.submit_us = 100 * S, .work_us = 100 * S, .gpus = 16},
-     {100 * S, NO_TIME, 150 * S, 0, 0, OUTCOME_CANCELLED, 0, false}},
+     {100 * S, NO_TIME, 150 * S, 0, 0, OUTCOME_CANCELLED, 0, false, 0}},
     {"a,b",
      {.submit_us = 400 * S, .work_us = 200 * S, .gpus = 2},
-     {400 * S, 400 * S, 500 * S, 0, 1, OUTCOME_LOST, 0, false}},
+     {400 * S, 400 * S, 500 * S, 0, 1, OUTCOME_LOST, 0, false, 0}},
 };
 
 static const struct attempt_record ATTEMPTS[] = {
@@ -63,7 +63,11 @@ static struct fault_record faults[] = {
     {{500 * S, FAULT_FOR_EVER, FAULT_DOWN, false, {0, 1}, 0x0a, 0, 0, "memory", false}, 1, false},
 };
 static struct link_record links[] = {{"leaf0", 300, 0.25, 1.5, 0.125}, {"leaf1", 100, 0.5, 1, 0}};
-static int64_t recoveries_us[] = {90 * S, 30 * S};
+static struct overhead_record overheads[] = {
+    {3, BY_FAULT, {[LEDGER_LOST] = 50 * S}, NO_TIME},
+    {4, NOT_INTERRUPTED, {[LEDGER_USEFUL] = 100 * S}, 90 * S},
+    {5, BY_FAULT, {[LEDGER_LOST] = 100 * S}, 30 * S},
+};
 
 static struct sample *sample_create(const char *cluster, size_t job_count)
 {
@@ -84,8 +88,10 @@ static struct sample *sample_create(const char *cluster, size_t job_count)
     };
     assert_true(sample->cluster && sample->workload && sample->record.jobs &&
                 sample->record.attempts && sample->record.spans && sample->record.outages);
-    sample->run = (struct run){sample->cluster, sample->workload, &sample->record, {1.8, 0.9, 3}};
-    sample->provenance = (struct provenance){.name = "sample", .version = "1.0", .seed = 1};
+    sample->run =
+        (struct run){sample->cluster, sample->workload, &sample->record, {1.8, 0.9, 3}, NULL};
+    sample->provenance =
+        (struct provenance){.name = "sample", .version = "1.0", .model = 2, .seed = 1};
     return sample;
 }
 
@@ -111,8 +117,11 @@ struct sample *sample_of_every_fate(const char *cluster)
     record->faults = 3;
     record->links = links;
     record->link_count = LENGTH_OF(links);
-    record->recoveries_us = recoveries_us;
-    record->recovery_count = LENGTH_OF(recoveries_us);
+    record->overheads = overheads;
+    record->overhead_count = LENGTH_OF(overheads);
+    for (size_t i = 0; i < LENGTH_OF(ATTEMPTS); i++)
+        record->jobs[ATTEMPTS[i].job].held_us += ATTEMPTS[i].end_us - ATTEMPTS[i].start_us;
+    record->steady_withheld.down_gpu_s = 400;
     record->end_us = 1000 * S;
     record->gpu_s[LEDGER_USEFUL] = 805;
     record->gpu_s[LEDGER_LOST] = 300;
@@ -137,8 +146,8 @@ struct sample *sample_of_many(const char *cluster, uint32_t job_count)
 
         assert_true(workload_add(sample->workload, &job, id, (size_t)sprintf(id, "%u", i)));
         record->end_us = start_us + S;
-        record->jobs[i] = (struct job_record){
-            job.submit_us, start_us, record->end_us, S, 1, OUTCOME_COMPLETED, 0, true};
+        record->jobs[i] = (struct job_record){job.submit_us,     start_us, record->end_us, S, 1,
+                                              OUTCOME_COMPLETED, 0,        true,           S};
         record->attempts[i] = (struct attempt_record){i, 1, start_us, record->end_us, i, 1};
         record->spans[i] =
             (struct span_record){i % sample->cluster->node_count, 1, !sample->cluster->flat};

@@ -8,7 +8,6 @@
 
 #include "core/array.h"
 #include "input/replacement.h"
-#include "results/db/database.h"
 #include "results/merge.h"
 #include "results/store.h"
 
@@ -55,30 +54,12 @@ const char *baseline_draft_open(const char *baseline_path, struct error *error)
     return place.draft;
 }
 
-/* A merge leaves out a run that is there already. But the latest run counts, and after a change
- * has been recorded and then undone, the latest must be the repeat. */
-static bool mark_repeats_as_new(const char *baseline_path, struct error *error)
-{
-    struct database baseline = {.path = baseline_path, .error = error};
-    bool empty;
-    bool done = database_open_if_any(&baseline, &empty);
-
-    if (done && !empty)
-        done =
-            database_execute(&baseline, "ATTACH ? AS draft", SQL_VALUES(SQL_TEXT(place.draft))) &&
-            database_execute(&baseline,
-                             "UPDATE draft.stored_runs SET identity = random()"
-                             " WHERE identity IN (SELECT identity FROM main.stored_runs)",
-                             NULL);
-    database_close(&baseline);
-    return done;
-}
-
+/* Repeats are kept: the latest run counts, and after a change has been recorded and then undone,
+ * the latest must be the repeat. */
 bool baseline_draft_commit(const char *baseline_path, struct error *error)
 {
     const char *draft = place.draft;
     struct merge_tally tally;
 
-    return mark_repeats_as_new(baseline_path, error) &&
-           merge_databases(baseline_path, &draft, 1, &tally, error);
+    return merge_databases(baseline_path, &draft, 1, true, &tally, error);
 }

@@ -39,6 +39,11 @@ void score_print(FILE *out, struct score score)
 /* The indent makes it a block of code in Markdown, which nothing in it can end. */
 static void print_diagnosis(FILE *out, const struct trial *trial, text_writer *write)
 {
+    if (*trial->caveat) {
+        fputs("    ", out);
+        write(out, trial->caveat);
+        fputc('\n', out);
+    }
     for (char *line = trial->diagnosis, *end; line && (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         fputs("    ", out);
@@ -106,6 +111,11 @@ static void print_junit(FILE *out, const struct trial *trials, size_t count)
         print_totals(out, score_of(trial, 1));
         for (size_t i = 0; i < trial->check->assertion_count; i++)
             print_test_case(out, trial, i);
+        if (*trial->caveat) {
+            fputs("    <system-out>", out);
+            write_xml(out, trial->caveat);
+            fputs("</system-out>\n", out);
+        }
         fputs("  </testsuite>\n", out);
     }
     fputs("</testsuites>\n", out);
@@ -145,7 +155,7 @@ static void print_markdown(FILE *out, const struct trial *trials, size_t count)
         for (size_t i = 0; i < trial->check->assertion_count; i++)
             print_markdown_row(out, trial, i);
     for (const struct trial *trial = trials; trial < trials + count; trial++) {
-        if (!trial->diagnosis)
+        if (!trial->diagnosis && !*trial->caveat)
             continue;
         fputs("\n### ", out);
         write_markdown(out, trial->check->scenario.name);

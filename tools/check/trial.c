@@ -9,8 +9,10 @@
 #include "input/yaml_fields.h"
 #include "tools/check/diagnosis.h"
 #include "tools/experiment.h"
+#include "tools/scenario/values.h"
 #include "tools/supervision.h"
 #include "tools/sweep/pool.h"
+#include "tools/version.h"
 
 struct seed_run {
     struct trial *trial;
@@ -37,6 +39,33 @@ static bool needs_baseline(const struct check *check)
     return false;
 }
 
+/* Said whether or not the check passes, since either may then be for the wrong reason. */
+static void note_other_yardsticks(struct trial *trial)
+{
+    static const char *const KEYS[] = {"pass.counts", "wait_target", "warmup"};
+    const struct scenario *scenario = &trial->check->scenario;
+    size_t run = trial_baseline_run(trial, scenario->seed), used = 0;
+    const char *model = comparison_text(&trial->baseline, SHEET_IDENTITY, "model", run);
+
+    if (strtol(model, NULL, 10) != MODEL_VERSION)
+        used += (size_t)snprintf(trial->caveat, sizeof trial->caveat,
+                                 "The baseline comes from model %.10s, and this is model %d. ",
+                                 model, MODEL_VERSION);
+    for (size_t i = 0; i < LENGTH_OF(KEYS); i++) {
+        struct error unused;
+        struct value_text now = value_format(key_find(KEYS[i], &unused), scenario);
+        const char *was = comparison_text(&trial->baseline, SHEET_SETTINGS, KEYS[i], run);
+
+        if (was && strcmp(was, now.text) != 0)
+            used += (size_t)snprintf(trial->caveat + used, sizeof trial->caveat - used,
+                                     "The baseline had %s=%.30s, and this has %.30s. ", KEYS[i],
+                                     was, now.text);
+    }
+    if (used > 0)
+        snprintf(trial->caveat + used, sizeof trial->caveat - used,
+                 "So the two sides do not measure alike; make the baseline again.");
+}
+
 /* A check with absolute bounds alone does without, though a baseline would explain its failure. */
 static bool load_baseline(struct trial *trial, struct error *error)
 {
@@ -55,8 +84,10 @@ static bool load_baseline(struct trial *trial, struct error *error)
         return false;
     for (uint64_t i = 0; whole && i < check->seeds; i++)
         whole = trial_baseline_run(trial, check->scenario.seed + i) != SIZE_MAX;
-    if (whole)
+    if (whole) {
+        note_other_yardsticks(trial);
         return true;
+    }
     comparison_clear(&trial->baseline);
     yaml_refuse(check->entry, error, "%s lacks runs of \"%s\"; add them with --write-baseline",
                 trial->baseline_path, name);
@@ -108,20 +139,6 @@ bool trial_prepare(struct trial *trial, struct error *error)
     return !trial->baseline_path || load_baseline(trial, error);
 }
 
-/* A count that is left out is 0, unless it is of jobs that the run lacks, such as those of an
- * account whose name is misspelt. */
-static bool is_zero_if_absent(const struct assertion *assertion, const struct metrics *metrics)
-{
-    const struct metric_kind *kind = assertion->kind;
-    const char *part = strchr(assertion->metric, '@');
-    char jobs[sizeof assertion->metric + sizeof "jobs"];
-
-    if (!kind || !kind->zero_if_absent)
-        return false;
-    snprintf(jobs, sizeof jobs, "jobs%s", part ? part : "");
-    return !part || !(kind->by_account || kind->by_size) || metrics_find(metrics, jobs);
-}
-
 static void measure(struct trial *trial, const struct metrics *metrics, size_t baseline_run)
 {
     const struct sheet *sheet = &trial->baseline.sheets[SHEET_METRICS];
@@ -131,7 +148,7 @@ static void measure(struct trial *trial, const struct metrics *metrics, size_t b
         const struct metric *own = metrics_find(metrics, assertion->metric);
         const struct cell *old =
             sheet_cell(sheet, names_find(&sheet->keys, assertion->metric), baseline_run);
-        bool zero_if_absent = is_zero_if_absent(assertion, metrics);
+        bool zero_if_absent = assertion->kind && assertion->kind->zero_if_absent;
 
         if (own || zero_if_absent)
             moments_add(&trial->tally->judgements[i].now, own ? own->value : 0);

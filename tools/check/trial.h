@@ -33,6 +33,7 @@ struct trial {
     int64_t timeout_us;        /* of each run */
 
     struct comparison baseline;
+    char caveat[512]; /* how the baseline measures otherwise, as sentences; or empty */
     struct tally *tally;
     struct error breakdown; /* why a run did not finish; ERROR_NONE if all did */
     char *diagnosis;        /* lines that help with a failure; NULL if there was none */

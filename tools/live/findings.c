@@ -46,11 +46,13 @@ static bool store_seen(const struct contact *contact, const struct run *run, boo
     const struct setting settings[] = {
         {"live", steered ? "steer" : "shadow"},
         {"live.since", since.text},
+        {"pass.counts", run->record->pass_counts == PASS_FIRST_WAIT ? "first_wait" : "all_waits"},
         {"placement", steered ? scenario->sim.placement : "slurm"},
         {"queue", steered ? scenario->sim.queue : "slurm"},
     };
     const struct provenance provenance = {.name = name,
                                           .version = RAILSIM_VERSION,
+                                          .model = MODEL_VERSION,
                                           .seed = scenario->seed,
                                           .settings = settings,
                                           .setting_count = LENGTH_OF(settings)};
@@ -68,8 +70,7 @@ static bool store_seen(const struct contact *contact, const struct run *run, boo
 static bool record_and_store(struct contact *contact, const struct mirror *mirror, const char *name,
                              struct error *error)
 {
-    struct run_record *record =
-        record_history(&contact->history, contact->scenario.sim.wait_target_us);
+    struct run_record *record = record_history(&contact->history, &contact->scenario.sim);
     const struct run run = {.cluster = contact->cluster,
                             .workload = contact->history.workload,
                             .record = record,

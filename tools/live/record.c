@@ -46,14 +46,21 @@ static bool enter_time(struct recording *recording, uint32_t index,
         attempt_gpus(record, attempt) * seconds(length_us);
     record->jobs[attempt->job].useful_us = kept ? length_us : 0;
     recording->history->workload->jobs[attempt->job].work_us = length_us;
-    return kept ||
-           add_fault(record,
-                     (struct fault_record){
-                         .fault = {.at_us = attempt->end_us,
-                                   .nodes = {record->spans[attempt->first_span].first_node, 1},
-                                   .gpu_mask = FAULT_WHOLE_NODES,
-                                   .cause = "unknown"},
-                         .jobs_interrupted = 1});
+    record->jobs[attempt->job].held_us += length_us;
+    if (kept)
+        return true;
+
+    const struct overhead_record overhead = {.attempt = (uint32_t)record->attempt_count - 1,
+                                             .interrupter = BY_FAULT,
+                                             .parts_us[LEDGER_LOST] = length_us,
+                                             .recovery_us = NO_TIME};
+    const struct fault fault = {.at_us = attempt->end_us,
+                                .nodes = {record->spans[attempt->first_span].first_node, 1},
+                                .gpu_mask = FAULT_WHOLE_NODES,
+                                .cause = "unknown"};
+
+    return run_record_add_overhead(record, overhead) &&
+           add_fault(record, (struct fault_record){.fault = fault, .jobs_interrupted = 1});
 }
 
 static bool add_attempt(struct recording *recording, uint32_t index)
@@ -156,19 +163,26 @@ static bool add_outage_row(struct run_record *record, const struct seen_outage *
     return true;
 }
 
-static bool add_outage(struct run_record *record, const struct cluster *cluster,
+static bool add_outage(struct run_record *record, const struct live_history *history,
                        struct seen_outage outage)
 {
+    const struct cluster *cluster = history->cluster;
     bool whole = outage.gpu_mask == FAULT_WHOLE_NODES;
 
     outage.start_us = later_of(outage.start_us, record->begin_us);
     outage.end_us = earlier_of(outage.end_us, record->end_us);
     if (outage.end_us <= outage.start_us)
         return true;
+
+    struct seen_outage steady = outage;
+
+    steady.end_us = earlier_of(outage.end_us, steady_window(record, history->workload).until_us);
     for (uint32_t gpu = 0; gpu < cluster_node_type(cluster, outage.node)->gpus; gpu++) {
         if (!(outage.gpu_mask >> gpu & 1))
             continue;
         record->gpu_s[LEDGER_DOWN] += down_gpu_s(record, &outage, gpu);
+        if (steady.end_us > steady.start_us)
+            record->steady_withheld.down_gpu_s += down_gpu_s(record, &steady, gpu);
         if (!whole && !add_outage_row(record, &outage, (int32_t)gpu))
             return false;
     }
@@ -211,7 +225,7 @@ static bool fill(struct recording *recording)
     if (!add_attempts(recording))
         return false;
     for (size_t i = 0; i < history->outage_count; i++)
-        if (!add_outage(record, history->cluster, history->outages[i]))
+        if (!add_outage(record, history, history->outages[i]))
             return false;
     if (record->fault_record_count)
         qsort(record->fault_records, record->fault_record_count, sizeof *record->fault_records,
@@ -223,7 +237,7 @@ static bool fill(struct recording *recording)
     return true;
 }
 
-struct run_record *record_history(struct live_history *history, int64_t wait_target_us)
+struct run_record *record_history(struct live_history *history, const struct sim_options *options)
 {
     struct run_record *record = calloc(1, sizeof *record);
     struct recording recording = {.history = history,
@@ -235,7 +249,8 @@ struct run_record *record_history(struct live_history *history, int64_t wait_tar
 
     if (ok) {
         record->job_count = history->workload->job_count;
-        record->wait_target_us = wait_target_us;
+        record->wait_target_us = options->wait_target_us;
+        record->pass_counts = options->pass_counts;
         ok = fill(&recording);
     }
     for (size_t i = 0; recording.spans && i < history->attempt_count; i++)

@@ -35,6 +35,11 @@ static bool may_preempt(const struct scenario *scenario)
     return queue_may_preempt(scenario->sim.queue);
 }
 
+static bool has_plugin(const struct scenario *scenario)
+{
+    return is_plugin_path(scenario->sim.queue) || is_plugin_path(scenario->sim.placement);
+}
+
 static bool runs_a_program(const struct scenario *scenario)
 {
     return is_program_path(scenario->sim.queue) || is_program_path(scenario->sim.placement);
@@ -126,6 +131,7 @@ const struct key_condition with_additions = {adds_jobs, "without add.gpus"};
 const struct key_condition with_stream = {adds_a_stream,
                                           "without add.gpus and an add.count above 1"};
 const struct key_condition with_slowdowns = {has_network, "while network is off"};
+const struct key_condition with_plugin = {has_plugin, "unless queue or placement is a plugin"};
 const struct key_condition with_program = {runs_a_program,
                                            "unless queue or placement is a program"};
 const struct key_condition with_trace = {has_trace, "without a trace"};

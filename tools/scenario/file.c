@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/path.h"
 #include "input/yaml.h"
 #include "tools/scenario/values.h"
 
@@ -31,7 +30,7 @@ static bool set_pairs(struct scenario *scenario, const struct key *key,
 static bool set_path(struct scenario *scenario, const struct key *key, const char *written,
                      struct error *error)
 {
-    char *path = path_beside(scenario->file, written);
+    char *path = paths_resolve(key, written, scenario->file);
     bool ok = path ? scenario_set(scenario, key->name, path, error) : error_no_memory(error);
 
     free(path);

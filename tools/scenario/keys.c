@@ -10,6 +10,7 @@
 #include "tools/policy/plugin.h"
 #include "tools/scenario/conditions.h"
 #include "tools/scenario/policy_keys.h"
+#include "tools/scenario/values.h"
 
 #define FIELD(key_type, member)                                      \
     .type = (key_type), .offset = offsetof(struct scenario, member), \
@@ -74,7 +75,9 @@ static const struct key_word block_words[] = {
 static const struct key_word leave_words[] = {
     {"finish", LEAVE_WAITS}, {"requeue", LEAVE_REQUEUES}, {0}};
 static const struct key_word reference_words[] = {
-    {"same", REFERENCE_SAME}, {AS_THE_CLUSTER, REFERENCE_CLUSTER}, {0}};
+    {AS_THE_CLUSTER, REFERENCE_CLUSTER}, {"same", REFERENCE_SAME}, {0}};
+static const struct key_word pass_words[] = {
+    {"all_waits", PASS_ALL_WAITS}, {"first_wait", PASS_FIRST_WAIT}, {0}};
 static const struct key_word off_words[] = {{"off", 0}, {0}};
 static const struct key_word release_words[] = {{"auto", (uint64_t)RELEASE_DELAY_AUTO}, {0}};
 static const struct key_word job_count_words[] = {{"auto", 0}, {0}};
@@ -82,6 +85,10 @@ static const struct key_word cluster_words[] = {{AS_THE_CLUSTER, 0}, {0}};
 static const struct key_word depth_words[] = {{"auto", 0}, {"unlimited", RS_UNLIMITED}, {0}};
 static const struct key_word window_words[] = {{"unlimited", 0}, {0}};
 static const struct key_word requeue_words[] = {{"unlimited", UINT32_MAX}, {0}};
+
+#define JOIN_THEM "join them with +"
+#define ONE_ADDITION \
+    "a run adds jobs of one kind; add.count repeats it, and other jobs can be rows of the trace"
 
 /* In the order of --help. */
 static const struct key fixed_keys[] = {
@@ -176,7 +183,7 @@ static const struct key fixed_keys[] = {
     },
     {
         "wait_target",
-        {"wait-target", "TIME", "The longest wait with which a job passes"},
+        {"wait-target", "TIME", "The most time in the queue with which a job passes"},
         FIELD(KEY_DURATION, sim.wait_target_us),
     },
     {
@@ -201,6 +208,14 @@ static const struct key fixed_keys[] = {
         {"db", "FILE", "The database to which the run is added"},
         FIELD(KEY_PATH, db),
         .bookkeeping = true,
+    },
+    {
+        "pass.counts",
+        {NULL, "WHICH",
+         "What is held to the wait target: all of a job's time in the queue, or only that before "
+         "its first start"},
+        FIELD(KEY_WORD, sim.pass_counts),
+        .words = pass_words,
     },
     {
         "fixed_estimate",
@@ -264,31 +279,37 @@ static const struct key fixed_keys[] = {
         "keep.account",
         {NULL, "NAMES", "Replay only the jobs of these accounts, as in a+b"},
         FIELD(KEY_TEXT, what_if.selection.keep[BY_ACCOUNT]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "keep.user",
         {NULL, "NAMES", "Replay only the jobs of these users"},
         FIELD(KEY_TEXT, what_if.selection.keep[BY_USER]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "keep.qos",
         {NULL, "NAMES", "Replay only the jobs of these QOSs"},
         FIELD(KEY_TEXT, what_if.selection.keep[BY_QOS]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "drop.account",
         {NULL, "NAMES", "Leave out the jobs of these accounts, as in a+b"},
         FIELD(KEY_TEXT, what_if.selection.drop[BY_ACCOUNT]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "drop.user",
         {NULL, "NAMES", "Leave out the jobs of these users"},
         FIELD(KEY_TEXT, what_if.selection.drop[BY_USER]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "drop.qos",
         {NULL, "NAMES", "Leave out the jobs of these QOSs"},
         FIELD(KEY_TEXT, what_if.selection.drop[BY_QOS]),
+        .if_repeated = JOIN_THEM,
     },
     {
         "resample.span",
@@ -307,6 +328,7 @@ static const struct key fixed_keys[] = {
         "add.gpus",
         {NULL, "N", "Add a job of so many GPUs; or off"},
         FIELD(KEY_COUNT, what_if.additions.gpus),
+        .if_repeated = ONE_ADDITION,
         .most = INT32_MAX,
         .words = off_words,
     },
@@ -314,6 +336,7 @@ static const struct key fixed_keys[] = {
         "add.duration",
         {NULL, "TIME", "Its run time"},
         FIELD(KEY_DURATION, what_if.additions.work_us),
+        .if_repeated = ONE_ADDITION,
         .least = 1,
         .condition = &with_additions,
     },
@@ -321,12 +344,14 @@ static const struct key fixed_keys[] = {
         "add.at",
         {NULL, "WHEN", "When it arrives"},
         FIELD(KEY_TEXT, what_if.additions.at),
+        .if_repeated = ONE_ADDITION,
         .condition = &with_additions,
     },
     {
         "add.count",
         {NULL, "N", "How many such jobs are added"},
         FIELD(KEY_COUNT, what_if.additions.count),
+        .if_repeated = ONE_ADDITION,
         .least = 1,
         .most = 1000000,
         .condition = &with_additions,
@@ -335,29 +360,34 @@ static const struct key fixed_keys[] = {
         "add.every",
         {NULL, "TIME", "From one of them to the next"},
         FIELD(KEY_DURATION, what_if.additions.every_us),
+        .if_repeated = ONE_ADDITION,
         .condition = &with_stream,
     },
     {
         "add.account",
         {NULL, "NAME", "Their account"},
         FIELD(KEY_TEXT, what_if.additions.account),
+        .if_repeated = ONE_ADDITION,
         .condition = &with_additions,
     },
     {
         "add.qos",
         {NULL, "NAME", "Their QOS"},
         FIELD(KEY_TEXT, what_if.additions.qos),
+        .if_repeated = ONE_ADDITION,
         .condition = &with_additions,
     },
     {
         "nodes.join",
         {NULL, "NODES@WHEN", "Nodes of the cluster that are not there until then, as in 16@30d"},
         FIELD(KEY_TEXT, node_plan.join),
+        .if_repeated = JOIN_THEM,
     },
     {
         "nodes.leave",
         {NULL, "NODES@WHEN", "Nodes that are removed then, as in gpu[001-016]@2024-03-01"},
         FIELD(KEY_TEXT, node_plan.leave),
+        .if_repeated = JOIN_THEM,
     },
     {
         "nodes.on_leave",
@@ -395,8 +425,8 @@ static const struct key fixed_keys[] = {
     {
         "fabric.reference",
         {NULL, "WHICH",
-         "The fabric on which the run times were taken: this same one, or the cluster's without "
-         "the overrides"},
+         "The fabric on which the run times were taken: the cluster's without the overrides, or "
+         "the same one as is simulated"},
         FIELD(KEY_WORD, fabric_reference),
         .words = reference_words,
         .condition = &with_slowdowns,
@@ -568,6 +598,16 @@ static const struct key fixed_keys[] = {
         .condition = &with_program,
         .bookkeeping = true,
     },
+    {
+        "plugin_files",
+        {NULL, "FILES",
+         "What a plugin loads, as in a.py:b.json; if one changes, no stored run is reused"},
+        FIELD(KEY_PATH, plugin_files),
+        .is_list = true,
+        .condition = &with_plugin,
+        .if_repeated = "join them with :",
+        .unnamed = true,
+    },
 };
 
 static_assert(LENGTH_OF(fixed_keys) + SCENARIO_MAX_RULE_SETTINGS + SCENARIO_MAX_PLUGIN_SETTINGS <=
@@ -594,6 +634,7 @@ struct scenario scenario_defaults(void)
         .db = DEFAULT_DATABASE,
         .seed = 1,
         .fabric = {.kind = AS_THE_CLUSTER, .routing = AS_THE_CLUSTER},
+        .fabric_reference = REFERENCE_CLUSTER,
         .generator = generator_defaults(),
         .what_if = {.demand = 1,
                     .additions = {.count = 1,
@@ -656,6 +697,18 @@ bool key_applies(const struct key *key, const struct scenario *scenario)
     if (key->setting)
         return policy_setting_is_used_by(key->setting, scenario->sim.queue);
     return !key->condition || key->condition->holds(scenario);
+}
+
+bool setting_is_default(const char *key_name, const char *value)
+{
+    static struct scenario defaults;
+
+    if (!*defaults.cluster)
+        defaults = scenario_defaults();
+    for (size_t i = 0; i < key_count; i++)
+        if (strcmp(key_name, keys[i].name) == 0)
+            return strcmp(value, value_format(&keys[i], &defaults).text) == 0;
+    return !is_in_group(key_name, "plugin");
 }
 
 void key_warn_unused(const struct key *key, FILE *out)

@@ -41,12 +41,14 @@ struct key {
     const char *(*rule_name)(size_t index);
     bool (*is_word)(const char *text);
     bool takes_plugin;
+    bool is_list;                          /* of paths, with : between them */
     const struct rs_setting_info *setting; /* of a rule; it then tells when the key has an effect */
 
     const struct key_condition *condition; /* NULL: always */
-    bool bookkeeping;                      /* it cannot change a result */
-    bool unnamed;                          /* it is left out of the name made for a run */
-    bool named_in_full; /* a path that would not be understood there without its key */
+    const char *if_repeated; /* a second value on a command line is refused, with this remedy */
+    bool bookkeeping;        /* it cannot change a result */
+    bool unnamed;            /* it is left out of the name made for a run */
+    bool named_in_full;      /* a path that would not be understood there without its key */
 };
 
 /* The table grows by each plugin.NAME that key_find meets. No key moves. */
@@ -56,6 +58,8 @@ extern size_t key_count;
 /* Takes '-' for '_'. An unknown name is an error that offers the nearest key. */
 const struct key *key_find(const char *name, struct error *error);
 bool key_applies(const struct key *key, const struct scenario *scenario);
+/* Whether a stored setting is what a scenario has that does not give it. */
+bool setting_is_default(const char *key_name, const char *value);
 /* Of one that does not apply. */
 void key_warn_unused(const struct key *key, FILE *out);
 

@@ -26,7 +26,30 @@ static bool is_key_option(const char *name)
     return false;
 }
 
-static bool apply_assignment(struct scenario *scenario, const char *assignment, struct error *error)
+/* `given` says for each key whether an earlier option set it. The later one stands, except where
+ * the user may well have meant both. */
+static bool set_from_option(struct scenario *scenario, bool *given, const char *name,
+                            const char *text, struct error *error)
+{
+    const struct key *key = key_find(name, error);
+
+    if (!key)
+        return false;
+
+    struct value_text before = value_format(key, scenario);
+    bool repeated = given[key - keys];
+
+    given[key - keys] = true;
+    if (!scenario_set(scenario, name, text, error))
+        return false;
+    return !repeated || !key->if_repeated ||
+           strcmp(before.text, value_format(key, scenario).text) == 0 ||
+           error_set(error, ERROR_INPUT, "%s: it is given twice, as \"%.80s\" and \"%.80s\"; %s",
+                     key->name, before.text, text, key->if_repeated);
+}
+
+static bool apply_assignment(struct scenario *scenario, bool *given, const char *assignment,
+                             struct error *error)
 {
     const char *equals = strchr(assignment, '=');
 
@@ -34,21 +57,22 @@ static bool apply_assignment(struct scenario *scenario, const char *assignment, 
         return error_set(error, ERROR_INPUT, "\"%s\" has no value; write KEY=VALUE", assignment);
 
     char *name = strndup(assignment, (size_t)(equals - assignment));
-    bool ok = name ? scenario_set(scenario, name, equals + 1, error) : error_no_memory(error);
+    bool ok =
+        name ? set_from_option(scenario, given, name, equals + 1, error) : error_no_memory(error);
     free(name);
     return ok;
 }
 
-static bool apply_option(struct scenario *scenario, const struct cli_value *option,
+static bool apply_option(struct scenario *scenario, bool *given, const struct cli_value *option,
                          struct error *error)
 {
     struct error cause;
 
     if (strcmp(option->name, set_option.name) == 0)
-        return apply_assignment(scenario, option->value, &cause) ||
+        return apply_assignment(scenario, given, option->value, &cause) ||
                error_set(error, cause.kind, "--set %s", cause.message);
     if (is_key_option(option->name))
-        return scenario_set(scenario, option->name, option->value, &cause) ||
+        return set_from_option(scenario, given, option->name, option->value, &cause) ||
                error_set(error, cause.kind, "--%s", cause.message);
     return true;
 }
@@ -56,12 +80,14 @@ static bool apply_option(struct scenario *scenario, const struct cli_value *opti
 bool scenario_from_arguments(struct scenario *scenario, const struct arguments *arguments,
                              struct error *error)
 {
+    bool given[SCENARIO_MAX_KEYS] = {0};
+
     *scenario = scenario_defaults();
     if (arguments->operand_count > 0 &&
         !scenario_read_file(scenario, arguments->operands[0], error))
         return false;
     for (size_t i = 0; i < arguments->option_count; i++)
-        if (!apply_option(scenario, &arguments->options[i], error))
+        if (!apply_option(scenario, given, &arguments->options[i], error))
             return false;
     return true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "input/units.h"
+#include "tools/scenario/conditions.h"
 
 enum { KEY_NAME_SIZE = 64, SENTENCE_SIZE = 128 };
 
@@ -123,11 +124,6 @@ bool is_rule_setting(const struct key *key)
     return key->setting || strstr(key->name, PLUGIN_PREFIX) == key->name;
 }
 
-static bool has_plugin(const struct scenario *scenario)
-{
-    return is_plugin_path(scenario->sim.queue) || is_plugin_path(scenario->sim.placement);
-}
-
 static bool check_own_name(const char *own, struct error *error)
 {
     size_t length = strspn(own, "abcdefghijklmnopqrstuvwxyz0123456789_");
@@ -147,8 +143,6 @@ static bool check_own_name(const char *own, struct error *error)
 
 bool plugin_key(const char *name, struct key *key, struct error *error)
 {
-    static const struct key_condition with_plugin = {has_plugin,
-                                                     "unless queue or placement is a plugin"};
     static char names[SCENARIO_MAX_PLUGIN_SETTINGS][KEY_NAME_SIZE];
     static size_t count;
 

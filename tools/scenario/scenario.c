@@ -52,7 +52,7 @@ struct cluster *scenario_open_cluster(const struct scenario *scenario, FILE *war
                                          .room_to_grow = scenario->slurm.room_to_grow};
     struct cluster *cluster = cluster_open_site(scenario->cluster, &options, error);
 
-    if (cluster)
+    if (cluster && warnings)
         site_warn(cluster->site, warnings);
     return cluster;
 }

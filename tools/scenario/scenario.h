@@ -62,6 +62,7 @@ struct scenario {
     union rule_setting policy[SCENARIO_MAX_RULE_SETTINGS]; /* in the order of rs_setting_info */
     char plugin[SCENARIO_MAX_PLUGIN_SETTINGS][PLUGIN_SETTING_SIZE];
     int64_t plugin_timeout_us;
+    char plugin_files[PATH_MAX];
 
     bool queue_chosen, placement_chosen; /* else they follow the cluster */
     bool jitter_chosen;                  /* else a sweep may set it */
@@ -90,7 +91,7 @@ bool scenario_from_arguments(struct scenario *scenario, const struct arguments *
                              struct error *error);
 
 /* Opens its cluster with the Slurm version and listings that it names, and warns of the site's
- * notes. */
+ * notes unless `warnings` is NULL. */
 struct cluster *scenario_open_cluster(const struct scenario *scenario, FILE *warnings,
                                       struct error *error);
 

@@ -22,8 +22,8 @@ static bool resolve(const struct scenario *scenario, bool with_bookkeeping,
         if (!*value.text || !key_applies(key, scenario) || (key->bookkeeping && !with_bookkeeping))
             continue;
 
-        char *text =
-            value_is_path(key, value.text) ? absolute_path(value.text) : strdup(value.text);
+        char *text = value_is_path(key, value.text) ? paths_resolve(key, value.text, NULL)
+                                                    : strdup(value.text);
         if (!text)
             return error_no_memory(error);
         settings->items[settings->count++] = (struct setting){key->name, text};

@@ -324,20 +324,48 @@ struct value_text value_format(const struct key *key, const struct scenario *sce
 
 bool value_is_default(const struct key *key, const struct scenario *scenario)
 {
-    static struct scenario defaults; /* kept, since this is asked of every key, and it is large */
+    return setting_is_default(key->name, value_format(key, scenario).text);
+}
 
-    if (!*defaults.cluster)
-        defaults = scenario_defaults();
-    return strcmp(value_format(key, scenario).text, value_format(key, &defaults).text) == 0;
+bool paths_next(const struct key *key, const char **list, struct value_text *path)
+{
+    size_t length = key->is_list ? strcspn(*list, ":") : strlen(*list);
+
+    if (!**list)
+        return false;
+    (void)snprintf(path->text, sizeof path->text, "%.*s", (int)length, *list);
+    *list += length + ((*list)[length] == ':');
+    return true;
+}
+
+char *paths_resolve(const struct key *key, const char *list, const char *beside)
+{
+    char *resolved = NULL;
+    size_t length;
+    FILE *out = open_memstream(&resolved, &length);
+    bool ok = out != NULL;
+
+    for (struct value_text path; ok && paths_next(key, &list, &path);) {
+        char *whole = beside ? path_beside(beside, path.text) : absolute_path(path.text);
+
+        ok = whole && fprintf(out, "%s%s", whole, *list ? ":" : "") >= 0;
+        free(whole);
+    }
+    if (out && fclose(out) == 0 && ok)
+        return resolved;
+    free(resolved);
+    return NULL;
 }
 
 bool scenario_names_file(const struct scenario *scenario, const char *path)
 {
     for (size_t i = 0; i < key_count; i++) {
-        struct value_text value = value_format(&keys[i], scenario);
+        struct value_text value = value_format(&keys[i], scenario), named;
+        const char *list = value_is_path(&keys[i], value.text) ? value.text : "";
 
-        if (value_is_path(&keys[i], value.text) && is_same_file(path, value.text))
-            return true;
+        while (paths_next(&keys[i], &list, &named))
+            if (is_same_file(path, named.text))
+                return true;
     }
     return scenario->file && is_same_file(path, scenario->file);
 }

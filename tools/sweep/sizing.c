@@ -22,7 +22,7 @@ static bool read_target(struct target *target, const struct arguments *arguments
             return false;
     if (target->count == 0)
         return error_set(error, ERROR_INPUT,
-                         "size needs a target: --target 'pass_rate >= 95%% and wait_p95 < 1h'");
+                         "size needs a target: --target 'pass_rate >= 95%% and queued_p95 < 1h'");
     return target_require_admission(target, error);
 }
 
@@ -220,14 +220,72 @@ static struct interval measured(const struct stored *stored, const struct assert
             return (struct interval){0};
         moments_add(&moments, cell->text ? cell->number : 0);
     }
-    return interval_of(moments);
+    return interval_within(interval_of(moments), metric_least(assertion->kind),
+                           metric_most(assertion->kind));
+}
+
+static struct worst_part find_worst_part(const struct stored *stored,
+                                         const struct assertion *assertion, enum split split)
+{
+    const struct names *metrics = &stored->comparison.sheets[SHEET_METRICS].keys;
+    struct worst_part worst = {0};
+    char start[sizeof assertion->metric + 16], count[sizeof worst.metric + sizeof "jobs"];
+
+    /* A bound on a count or a sum of all jobs says nothing of a part's. */
+    if (assertion->kind->unit == UNIT_NUMBER && assertion->kind->range != RANGE_FROM_ONE)
+        return worst;
+    snprintf(start, sizeof start, "%s%s", assertion->metric, SPLITS[split].mark);
+    for (uint32_t key = 1; key <= metrics->count; key++) {
+        const char *name = names_text(metrics, key);
+
+        if (strncmp(name, start, strlen(start)) != 0)
+            continue;
+
+        double value = group_mean(&stored->groups, stored->groups.items, name).mean;
+
+        if (assertion_holds(assertion, value, assertion->amount) ||
+            (*worst.metric &&
+             fabs(value - assertion->amount) <= fabs(worst.value - assertion->amount)))
+            continue;
+        snprintf(worst.metric, sizeof worst.metric, "%s", name);
+        snprintf(count, sizeof count, "jobs%s", strchr(worst.metric, '@'));
+        worst.value = value;
+        worst.jobs = group_mean(&stored->groups, stored->groups.items, count).mean;
+    }
+    return worst;
+}
+
+/* A rule that preempts can meet a bound on first waits with jobs that then queue for days. */
+static struct worst_part find_later_waits(const struct stored *stored,
+                                          const struct assertion *assertion)
+{
+    static const char WAIT[] = "wait_";
+    struct worst_part later = {0};
+
+    if (strncmp(assertion->metric, WAIT, strlen(WAIT)) != 0)
+        return later;
+    snprintf(later.metric, sizeof later.metric, "queued_%.130s", assertion->metric + strlen(WAIT));
+    later.value = group_mean(&stored->groups, stored->groups.items, later.metric).mean;
+    return assertion_holds(assertion, later.value, assertion->amount) ? (struct worst_part){0}
+                                                                      : later;
+}
+
+/* Most jobs are short, so a rule that starves the long ones can meet nearly any target on far too
+ * few GPUs. Jobs that all come within a day are a batch to get through, and no stream. */
+static bool falls_behind(const struct target *target, const struct stored *stored)
+{
+    const struct groups *groups = &stored->groups;
+
+    return !target->bounds_load && group_is_overloaded(groups, groups->items) &&
+           group_mean(groups, groups->items, "steady_window_s").mean * SECOND_US >= DAY_US;
 }
 
 static void judge(struct candidate *candidate, const struct target *target,
                   const struct stored *stored)
 {
-    candidate->attainment = TARGET_MET;
-    candidate->serves = true;
+    candidate->falls_behind = falls_behind(target, stored);
+    candidate->attainment = candidate->falls_behind ? TARGET_MISSED : TARGET_MET;
+    candidate->serves = !candidate->falls_behind;
     for (size_t i = 0; i < target->count; i++) {
         const struct condition *condition = &target->conditions[i];
 
@@ -237,8 +295,13 @@ static void judge(struct candidate *candidate, const struct target *target,
         candidate->serves &= attainment == TARGET_MET || condition->caps_size;
         if (attainment < candidate->attainment)
             candidate->attainment = attainment;
+        candidate->later_waits[i] = find_later_waits(stored, &condition->assertion);
+        for (enum split split = 0; split < SPLIT_COUNT; split++)
+            candidate->worst[i][split] = find_worst_part(stored, &condition->assertion, split);
     }
     candidate->cost = group_mean(&stored->groups, stored->groups.items, "cost").mean;
+    candidate->cost_per_month =
+        group_mean(&stored->groups, stored->groups.items, "cost_per_month").mean;
     candidate->jobs = group_mean(&stored->groups, stored->groups.items, "jobs").mean;
     candidate->overloaded = group_is_overloaded(&stored->groups, stored->groups.items);
     candidate->rejected_jobs =

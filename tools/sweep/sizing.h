@@ -6,6 +6,12 @@
 #include "tools/sweep/frontier.h"
 #include "tools/sweep/target.h"
 
+/* The part of the jobs that is furthest from a condition on all of them. */
+struct worst_part {
+    char metric[sizeof(struct metric)]; /* with its part; empty if no part misses */
+    double value, jobs;                 /* means */
+};
+
 /* A value of the key that is sought, and how it did over the seeds. */
 struct candidate {
     int64_t number; /* of steps */
@@ -16,7 +22,10 @@ struct candidate {
     enum attainment attainment;
     bool serves; /* it meets the conditions that do not cap the size */
     bool overloaded;
-    double cost, jobs, rejected_jobs; /* means */
+    bool falls_behind; /* it fails because it is overloaded, whatever the conditions say */
+    double cost, cost_per_month, jobs, rejected_jobs; /* means */
+    struct worst_part worst[TARGET_MAX_CONDITIONS + 1][SPLIT_COUNT];
+    struct worst_part later_waits[TARGET_MAX_CONDITIONS + 1]; /* all queueing, for a first wait */
 };
 
 struct sizing {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/scenario/keys.h"
+
 bool stored_list(struct stored *stored, const int64_t *run_ids, size_t count, struct error *error)
 {
     struct names seen = {0};
@@ -27,8 +29,10 @@ bool stored_list(struct stored *stored, const int64_t *run_ids, size_t count, st
 
 bool stored_load(struct stored *stored, const char *database_path, struct error *error)
 {
-    struct selection selection = {
-        .words = stored->ids, .word_count = stored->count, .most = SIZE_MAX};
+    struct selection selection = {.words = stored->ids,
+                                  .word_count = stored->count,
+                                  .most = SIZE_MAX,
+                                  .is_default = setting_is_default};
 
     return comparison_select(&stored->comparison, database_path, &selection, error) &&
            groups_form(&stored->groups, &stored->comparison, error);

@@ -56,12 +56,28 @@ static bool wants_more(const struct assertion *assertion)
 
 static bool caps_size(const struct assertion *assertion)
 {
-    static const char *const FALLING[] = {"utilisation", "goodput", "offered_load"};
-    static const char *const RISING[] = {"cost", "cost_per_useful_gpu_hour", "energy_kwh",
-                                         "gpu_s_idle", "gpu_s_total"};
+    static const char *const FALLING[] = {"utilisation", "goodput", "utilisation_steady",
+                                          "goodput_steady", "offered_load"};
+    static const char *const RISING[] = {"cost",
+                                         "cost_per_useful_gpu_hour",
+                                         "energy_kwh",
+                                         "gpu_s_idle",
+                                         "gpu_s_total",
+                                         "cost_per_month",
+                                         "cost_per_useful_gpu_hour_steady",
+                                         "energy_kwh_per_month",
+                                         "gpu_s_idle_steady",
+                                         "gpu_s_total_steady"};
 
     return wants_more(assertion) ? is_among(assertion->metric, FALLING, LENGTH_OF(FALLING))
                                  : is_among(assertion->metric, RISING, LENGTH_OF(RISING));
+}
+
+static bool bounds_load(const struct assertion *assertion)
+{
+    static const char *const LOADS[] = {"offered_load", "backlog_left", "backlog_growth"};
+
+    return !wants_more(assertion) && is_among(assertion->metric, LOADS, LENGTH_OF(LOADS));
 }
 
 static bool parse_condition(struct condition *condition, const char *text, size_t length,
@@ -109,6 +125,7 @@ bool target_add(struct target *target, const char *text, struct error *error)
                              TARGET_MAX_CONDITIONS, LONGEST);
         if (!parse_condition(&target->conditions[target->count++], text, length, &cause))
             return error_set(error, cause.kind, "--target: %s", cause.message);
+        target->bounds_load |= bounds_load(&target->conditions[target->count - 1].assertion);
         if (!text[length])
             return true;
     }

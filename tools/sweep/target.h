@@ -21,6 +21,7 @@ struct target {
     struct condition conditions[TARGET_MAX_CONDITIONS + 1];
     size_t count;
     bool admission_added;
+    bool bounds_load; /* a condition says how much load or backlog is acceptable */
 };
 
 /* Adds the conditions in `text` to a target that starts zeroed. */

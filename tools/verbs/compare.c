@@ -4,14 +4,14 @@
 #include "results/markup.h"
 #include "results/stats/contrast.h"
 #include "results/stats/doubts.h"
-#include "tools/cli.h"
+#include "tools/scenario/keys.h"
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_COUNT };
 
 struct study {
     const struct arguments *arguments;
     enum format format;
-    const char *part; /* OF_SIZE, OF_ACCOUNT or NULL */
+    const struct split_words *split; /* or NULL */
     bool by_run;
     struct names asked, metrics, doubts;
     struct comparison comparison;
@@ -39,17 +39,18 @@ static bool read_format(struct study *study, struct error *error)
     return true;
 }
 
-static bool read_part(struct study *study, struct error *error)
+static bool read_split(struct study *study, struct error *error)
 {
-    static const char *const CHOICES[] = {"size", "account"};
-    const char *by = cli_value(study->arguments, "by", NULL);
+    const char *by = cli_value(study->arguments, "by", NULL), *choices[SPLIT_COUNT];
 
-    if (!by)
-        return true;
-    study->part = strcmp(by, CHOICES[0]) == 0 ? OF_SIZE : OF_ACCOUNT;
-    return strcmp(by, CHOICES[0]) == 0 || strcmp(by, CHOICES[1]) == 0 ||
+    for (enum split split = 0; by && split < SPLIT_COUNT; split++) {
+        choices[split] = SPLITS[split].name;
+        if (strcmp(by, choices[split]) == 0)
+            study->split = &SPLITS[split];
+    }
+    return !by || study->split ||
            error_set(error, ERROR_INPUT, "--by: jobs are not split by \"%s\"; %s", by,
-                     spelling_advice(by, CHOICES, LENGTH_OF(CHOICES)).text);
+                     spelling_advice(by, choices, SPLIT_COUNT).text);
 }
 
 static bool ask_for(struct study *study, const char *list, struct error *error)
@@ -58,8 +59,8 @@ static bool ask_for(struct study *study, const char *list, struct error *error)
         char name[256];
 
         length = strcspn(list, ",");
-        snprintf(name, sizeof name, "%.*s%s%s", (int)length, list, study->part ? study->part : "",
-                 study->part ? SIZE_CLASSES[0] : "");
+        snprintf(name, sizeof name, "%.*s%s%s", (int)length, list,
+                 study->split ? study->split->mark : "", study->split ? SIZE_CLASSES[0] : "");
         if (!metric_kind_of(name, error) || !add_name(&study->asked, list, length, error))
             return false;
     }
@@ -70,14 +71,14 @@ static bool read_options(struct study *study, struct error *error)
 {
     const struct arguments *arguments = study->arguments;
 
-    if (!read_format(study, error) || !read_part(study, error))
+    if (!read_format(study, error) || !read_split(study, error))
         return false;
     for (size_t i = 0; i < arguments->option_count; i++)
         if (strcmp(arguments->options[i].name, "metric") == 0 &&
             !ask_for(study, arguments->options[i].value, error))
             return false;
     study->by_run = cli_flag(arguments, "runs");
-    if (study->by_run && (study->asked.count || study->part || study->format == FORMAT_MARKDOWN ||
+    if (study->by_run && (study->asked.count || study->split || study->format == FORMAT_MARKDOWN ||
                           cli_flag(arguments, "baseline")))
         return error_set(error, ERROR_INPUT,
                          "--runs shows no differences, so it takes no --baseline, --metric, --by "
@@ -92,8 +93,15 @@ static bool load(struct study *study, struct error *error)
     size_t condition_count;
     const char **conditions = cli_values(arguments, "where", &condition_count);
     struct selection selection = {
-        arguments->operands, arguments->operand_count, conditions, condition_count,
-        study->by_run && study->format == FORMAT_TABLE ? COMPARISON_RUNS_ACROSS : SIZE_MAX};
+        .words = arguments->operands,
+        .word_count = arguments->operand_count,
+        .conditions = conditions,
+        .condition_count = condition_count,
+        .most = study->by_run && study->format == FORMAT_TABLE ? COMPARISON_RUNS_ACROSS : SIZE_MAX,
+        .is_default = setting_is_default,
+        .brief = !study->split && study->asked.count == 0 &&
+                 (study->format == FORMAT_TABLE || study->format == FORMAT_MARKDOWN),
+    };
 
     if (!conditions)
         return error_no_memory(error);
@@ -115,15 +123,20 @@ static bool show(struct study *study, const char *metric, struct error *error)
            add_name(&study->metrics, metric, strlen(metric), error);
 }
 
-/* Those that are stored and begin so. */
-static bool show_all(struct study *study, const char *start, struct error *error)
+/* Those that are stored and begin so, with `least` to `most` bytes after that. */
+static bool show_all(struct study *study, const char *start, size_t least, size_t most,
+                     struct error *error)
 {
     const struct names *stored = &study->comparison.sheets[SHEET_METRICS].keys;
+    size_t length = strlen(start);
 
-    for (uint32_t key = 1; key <= stored->count; key++)
-        if (strncmp(names_text(stored, key), start, strlen(start)) == 0 &&
-            !show(study, names_text(stored, key), error))
+    for (uint32_t key = 1; key <= stored->count; key++) {
+        const char *name = names_text(stored, key);
+
+        if (strncmp(name, start, length) == 0 && strlen(name + length) >= least &&
+            strlen(name + length) <= most && !show(study, name, error))
             return false;
+    }
     return true;
 }
 
@@ -131,47 +144,74 @@ static bool show_parts(struct study *study, const char *metric, struct error *er
 {
     char name[256];
 
-    for (size_t i = 0; i < SIZE_CLASS_COUNT; i++) {
-        snprintf(name, sizeof name, "%s%s%s", metric, study->part, SIZE_CLASSES[i]);
+    for (size_t i = 0; study->split == &SPLITS[BY_JOB_SIZE] && i < SIZE_CLASS_COUNT; i++) {
+        snprintf(name, sizeof name, "%s%s%s", metric, study->split->mark, SIZE_CLASSES[i]);
         if (!show(study, name, error))
             return false;
     }
-    snprintf(name, sizeof name, "%s%s", metric, study->part);
-    return show_all(study, name, error);
+    snprintf(name, sizeof name, "%s%s", metric, study->split->mark);
+    /* Month 2 comes before month 10. */
+    for (size_t digits = 1; study->split == &SPLITS[BY_JOB_MONTH] && digits <= 3; digits++)
+        if (!show_all(study, name, digits, digits, error))
+            return false;
+    return show_all(study, name, 0, SIZE_MAX, error);
 }
 
-static const char *usual_metrics(const struct study *study)
+static bool any_group_has(const struct study *study, const char *metric)
 {
-    static const char WITH_UNFINISHED[] =
-        "missed_unfinished,pass_rate,pass_rate_by_gpu_hour,wait_mean_s,wait_p95_s,goodput";
-
-    if (study->part)
-        return "pass_rate,wait_mean_s";
     for (size_t i = 0; i < study->groups.count; i++)
-        if (group_mean(&study->groups, &study->groups.items[i], "missed_unfinished").mean > 0)
-            return WITH_UNFINISHED;
-    return strchr(WITH_UNFINISHED, ',') + 1;
+        if (group_mean(&study->groups, &study->groups.items[i], metric).mean > 0)
+            return true;
+    return false;
+}
+
+static bool ask_for_usual(struct study *study, struct error *error)
+{
+    static const char *const OF_ALL[] = {"pass_rate",
+                                         "pass_rate_by_gpu_hour",
+                                         "queued_mean_s",
+                                         "queued_p95_s",
+                                         "jct_mean_s",
+                                         "goodput_steady",
+                                         NULL};
+    static const char *const OF_PARTS[] = {"pass_rate", "queued_mean_s", "jct_mean_s", NULL};
+    static const char *const OF_ACCOUNTS[] = {
+        "pass_rate", "queued_mean_s", "jct_mean_s", "gpu_hours", "preemptions", "gpu_s_lost", NULL};
+    const struct sheet *stored = &study->comparison.sheets[SHEET_METRICS];
+    const char *const *metric = !study->split                             ? OF_ALL
+                                : study->split == &SPLITS[BY_JOB_ACCOUNT] ? OF_ACCOUNTS
+                                                                          : OF_PARTS;
+
+    if (!study->split && any_group_has(study, "missed_unfinished") &&
+        !ask_for(study, "missed_unfinished", error))
+        return false;
+    for (; *metric; metric++)
+        if (!ask_for(study, comparison_common_metric(&study->comparison, *metric).name, error))
+            return false;
+    return study->split || !sheet_differs(stored, names_find(&stored->keys, "cost_per_month")) ||
+           ask_for(study, "cost_per_month", error);
 }
 
 static bool choose_metrics(struct study *study, struct error *error)
 {
     bool for_programs = study->format == FORMAT_CSV || study->format == FORMAT_JSON;
 
-    if (study->asked.count == 0 && for_programs && !study->part)
-        return show_all(study, "", error);
-    if (study->asked.count == 0 && !ask_for(study, usual_metrics(study), error))
+    if (study->asked.count == 0 && for_programs && !study->split)
+        return show_all(study, "", 0, SIZE_MAX, error);
+    if (study->asked.count == 0 && !ask_for_usual(study, error))
         return false;
     for (uint32_t i = 1; i <= study->asked.count; i++) {
         const char *metric = names_text(&study->asked, i);
         uint32_t shown = study->metrics.count;
 
-        if (!(study->part ? show_parts : show)(study, metric, error))
+        if (!(study->split ? show_parts : show)(study, metric, error))
             return false;
-        if (study->metrics.count == shown && (study->part || cli_flag(study->arguments, "metric")))
+        if (study->metrics.count == shown &&
+            ((study->split && i == 1) || cli_flag(study->arguments, "metric")))
             return error_set(error, ERROR_INPUT,
                              "none of these runs has %s%s%s; `railsim compare --csv` lists what "
                              "they have",
-                             metric, study->part ? " by " : "",
+                             metric, study->split ? " by " : "",
                              cli_value(study->arguments, "by", ""));
     }
     return true;
@@ -182,7 +222,7 @@ static bool suits_columns(const struct study *study)
 {
     size_t runs = study->comparison.run_count;
 
-    return study->format == FORMAT_TABLE && study->asked.count == 0 && !study->part &&
+    return study->format == FORMAT_TABLE && study->asked.count == 0 && !study->split &&
            !cli_flag(study->arguments, "baseline") && runs <= COMPARISON_RUNS_ACROSS &&
            runs == study->groups.count + study->groups.repeats;
 }
@@ -190,8 +230,12 @@ static bool suits_columns(const struct study *study)
 static void print_columns(const struct comparison *comparison)
 {
     comparison_print_table(stdout, comparison);
+    printf("\nA wait ends at the first start. Shares of GPU time are of %s.\n",
+           strstr(comparison_common_metric(comparison, "gpu_s_total_steady").name, STEADY)
+               ? "the time until the last arrival"
+               : "the whole run");
     if (names_find(&comparison->sheets[SHEET_METRICS].keys, "energy_kwh"))
-        puts("\n~ rests on assumed power and price.");
+        puts("~ rests on assumed power and price.");
     if (comparison->runs_left_out > 0)
         printf("These are the latest %zu of %zu runs. Give ids or names for others, or --csv for "
                "all.\n",
@@ -263,7 +307,7 @@ static const struct cli_option OPTIONS[] = {
     {"where", "KEY=VALUE", "Only runs with this setting; may be given many times"},
     {"baseline", "RUN", "An id, a name or KEY=VALUE (default: the first group)"},
     {"metric", "A,B", "The metrics to show (default: the main ones; all for --csv and --json)"},
-    {"by", "size|account", "Show them for each size class or account"},
+    {"by", "PART", "Show them for each size, account or month"},
     {"runs", NULL, "Show single runs side by side, and no differences"},
     {"csv", NULL, "Print CSV: a row for each metric and group, or with --runs for each run"},
     {"json", NULL, "Print the groups and the runs as one JSON object"},

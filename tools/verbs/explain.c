@@ -2,8 +2,10 @@
 
 #include "results/db/runs.h"
 #include "results/explain/explanation.h"
+#include "results/explain/metrics_alone.h"
 #include "results/explain/stored.h"
 #include "tools/rerun.h"
+#include "tools/version.h"
 
 /* Owns what the explanation points to. */
 struct inquiry {
@@ -11,6 +13,7 @@ struct inquiry {
     struct probe probe;
     struct experiment experiment;
     struct stored_run stored;
+    struct comparison metrics; /* has the run if nothing else is known of it */
     struct error obstacle;
     struct explanation explanation;
 };
@@ -27,14 +30,31 @@ static bool require_rows(struct inquiry *inquiry)
                       inquiry->explanation.run_id, inquiry->obstacle.message));
 }
 
+/* No run of an earlier model can be stored again with its rows, so its metrics are the answer. */
+static bool fall_back_on_metrics(struct inquiry *inquiry)
+{
+    const struct database *database = &inquiry->database;
+    int64_t run_id = inquiry->explanation.run_id, is_earlier;
+    char id[24];
+
+    if (inquiry->probe.job_id || database->error->kind != ERROR_INPUT ||
+        !database_integer(database, "SELECT model < ? FROM runs WHERE run_id = ?",
+                          SQL_VALUES(SQL_INTEGER(MODEL_VERSION), SQL_INTEGER(run_id)), &is_earlier))
+        return false;
+    (void)snprintf(id, sizeof id, "%" PRId64, run_id);
+    return is_earlier && comparison_load(&inquiry->metrics, database->path, &(const char *){id}, 1,
+                                         1, database->error);
+}
+
 static bool fall_back_on_rows(struct inquiry *inquiry)
 {
     struct explanation *explanation = &inquiry->explanation;
 
     experiment_clear(&inquiry->experiment);
     probe_clear(&inquiry->probe);
-    if (!require_rows(inquiry) ||
-        !stored_run_read(&inquiry->stored, &inquiry->database, explanation->run_id))
+    if (!require_rows(inquiry))
+        return fall_back_on_metrics(inquiry);
+    if (!stored_run_read(&inquiry->stored, &inquiry->database, explanation->run_id))
         return false;
     explanation->why_not_replayed = inquiry->obstacle.message;
     explanation->workload = inquiry->stored.workload;
@@ -81,18 +101,33 @@ static bool explain(struct inquiry *inquiry, struct error *error)
            error_no_memory(error);
 }
 
+static bool answer(struct inquiry *inquiry, bool as_json, struct error *error)
+{
+    bool has_metrics_alone = inquiry->metrics.run_count > 0;
+
+    if (!has_metrics_alone && !explain(inquiry, error))
+        return false;
+    if (as_json)
+        return cli_print_json(has_metrics_alone
+                                  ? metrics_alone_json(&inquiry->metrics, inquiry->obstacle.message)
+                                  : explanation_json(&inquiry->explanation),
+                              error);
+    if (has_metrics_alone)
+        metrics_alone_print(stdout, &inquiry->metrics, inquiry->obstacle.message);
+    else
+        explanation_print(&inquiry->explanation, stdout);
+    return true;
+}
+
 static bool run(const struct arguments *arguments, struct error *error)
 {
     struct inquiry inquiry = {
         .database = {.path = cli_value(arguments, "db", DEFAULT_DATABASE), .error = error},
         .probe = {.job_id = cli_value(arguments, "job", NULL)},
     };
-    bool ok = gather(&inquiry, arguments) && explain(&inquiry, error);
+    bool ok = gather(&inquiry, arguments) && answer(&inquiry, cli_flag(arguments, "json"), error);
 
-    if (ok && cli_flag(arguments, "json"))
-        ok = cli_print_json(explanation_json(&inquiry.explanation), error);
-    else if (ok)
-        explanation_print(&inquiry.explanation, stdout);
+    comparison_clear(&inquiry.metrics);
     stored_run_clear(&inquiry.stored);
     experiment_clear(&inquiry.experiment);
     probe_clear(&inquiry.probe);

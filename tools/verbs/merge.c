@@ -9,7 +9,8 @@ static bool run(const struct arguments *arguments, struct error *error)
     struct merge_tally tally;
 
     if (!store_check_writable(target, error) ||
-        !merge_databases(target, arguments->operands, arguments->operand_count, &tally, error))
+        !merge_databases(target, arguments->operands, arguments->operand_count, false, &tally,
+                         error))
         return false;
     if (tally.empty_files > 0)
         fprintf(stderr,

@@ -9,6 +9,7 @@
 #include "results/db/database.h"
 #include "tools/cli.h"
 #include "tools/process.h"
+#include "tools/scenario/keys.h"
 #include "tools/whole_file.h"
 
 #define DEFAULT_OUTPUT "report.html"
@@ -162,8 +163,13 @@ static bool run(const struct arguments *arguments, struct error *error)
     const char *db = cli_value(arguments, "db", DEFAULT_DATABASE);
     size_t condition_count;
     const char **conditions = cli_values(arguments, "where", &condition_count);
-    struct selection selection = {arguments->operands, arguments->operand_count, conditions,
-                                  condition_count, SIZE_MAX};
+    struct selection selection = {.words = arguments->operands,
+                                  .word_count = arguments->operand_count,
+                                  .conditions = conditions,
+                                  .condition_count = condition_count,
+                                  .most = SIZE_MAX,
+                                  .is_default = setting_is_default,
+                                  .brief = true};
     struct study study = {0};
 
     if (!conditions)

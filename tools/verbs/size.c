@@ -3,6 +3,7 @@
 
 #include "input/json_build.h"
 #include "results/figures.h"
+#include "results/markup.h"
 #include "tools/sweep/sizing.h"
 
 enum { VALUE_WIDTH = 12, VERDICT_WIDTH = 8, COLUMN_WIDTH = 34 };
@@ -29,13 +30,11 @@ static void print_target(const struct target *target)
 
 static void print_interval(const struct metric_kind *kind, struct interval interval)
 {
-    double ceiling = kind->unit == UNIT_SHARE && interval.mean <= 1 ? 1 : INFINITY;
-    double least = interval.mean >= 0 ? 0 : -INFINITY;
     int width = printf("%s", interval.count ? metric_figure(kind, interval.mean).text : "no value");
 
     if (interval.bounded)
-        width += printf(" (%s to %s)", metric_figure(kind, fmax(least, interval.low)).text,
-                        metric_figure(kind, fmin(ceiling, interval.high)).text);
+        width += printf(" (%s to %s)", metric_figure(kind, interval.low).text,
+                        metric_figure(kind, interval.high).text);
     printf("%*s", width < COLUMN_WIDTH ? COLUMN_WIDTH - width : 1, "");
 }
 
@@ -46,14 +45,16 @@ static void print_table(const struct sizing *sizing)
     printf("\n  %-*s%-*s", VALUE_WIDTH, sizing->key, VERDICT_WIDTH, "");
     for (size_t i = 0; i < target->count; i++)
         printf("%-*s ", COLUMN_WIDTH - 1, target->conditions[i].assertion.metric);
-    puts("cost");
+    puts("cost a month");
     for (const struct candidate *candidate = sizing->candidates;
          candidate < sizing->candidates + sizing->count; candidate++) {
         printf("%c %-*s%-*s", candidate == sizing->answer ? '>' : ' ', VALUE_WIDTH,
                candidate->value.text, VERDICT_WIDTH, VERDICTS[candidate->attainment]);
         for (size_t i = 0; i < target->count; i++)
             print_interval(target->conditions[i].assertion.kind, candidate->intervals[i]);
-        puts(candidate->cost > 0 ? figure_count(candidate->cost).text : "-");
+        printf("%s%s\n",
+               candidate->cost_per_month > 0 ? figure_count(candidate->cost_per_month).text : "-",
+               candidate->falls_behind ? "  overloaded" : "");
     }
     putchar('\n');
 }
@@ -73,6 +74,8 @@ static void print_shortfall(const struct sizing *sizing, const struct candidate 
                condition->text);
         joint = " and";
     }
+    if (candidate->falls_behind)
+        printf("%s is overloaded", joint);
     puts(".");
 }
 
@@ -85,9 +88,9 @@ static void print_answer(const struct sizing *sizing)
         printf("No %s that was tried meets it.\n", sizing->key);
     else
         printf("The %s %s that meets it is %s.\n", extreme, sizing->key, answer->value.text);
-    if (answer && answer->cost > 0)
-        printf("It costs %s over the run, at %s a GPU-hour (price.gpu_hour).\n",
-               figure_count(answer->cost).text,
+    if (answer && answer->cost_per_month > 0)
+        printf("It costs %s a month, at %s a GPU-hour (price.gpu_hour).\n",
+               figure_count(answer->cost_per_month).text,
                format_number(sizing->base.tariff.gpu_hour_price).text);
     if (sizing->nearest_miss) {
         fputs(answer ? "The nearest that fails is " : "The search ended at ", stdout);
@@ -95,6 +98,43 @@ static void print_answer(const struct sizing *sizing)
     } else {
         printf("That is the %s that the search tries.\n", extreme);
     }
+}
+
+static void print_worst_parts(FILE *out, const struct sizing *sizing)
+{
+    static const char *const SUBJECTS[SPLIT_COUNT] = {
+        [BY_JOB_SIZE] = "class of size", [BY_JOB_ACCOUNT] = "account", [BY_JOB_MONTH] = "month"};
+
+    for (size_t i = 0; sizing->answer && i < sizing->target.count; i++) {
+        const struct condition *condition = &sizing->target.conditions[i];
+        const struct worst_part *later = &sizing->answer->later_waits[i];
+
+        if (*later->metric)
+            fprintf(out, "With the waits after interruptions it misses %s: %s is %s.\n",
+                    condition->text, later->metric,
+                    metric_figure(condition->assertion.kind, later->value).text);
+        for (enum split split = 0; split < SPLIT_COUNT; split++) {
+            const struct worst_part *worst = &sizing->answer->worst[i][split];
+
+            if (!*worst->metric)
+                continue;
+            fprintf(out, "The worst %s misses %s: ", SUBJECTS[split], condition->text);
+            write_plain(out, worst->metric);
+            fprintf(out, " is %s, over %s job%s.\n",
+                    metric_figure(condition->assertion.kind, worst->value).text,
+                    figure_count(worst->jobs).text, llround(worst->jobs) == 1 ? "" : "s");
+        }
+    }
+}
+
+static bool overload_decided(const struct sizing *sizing)
+{
+    const struct candidate *miss = sizing->nearest_miss;
+
+    for (size_t i = 0; miss && i < sizing->target.count; i++)
+        if (condition_judge(&sizing->target.conditions[i], miss->intervals[i]) != TARGET_MET)
+            return false;
+    return miss && miss->falls_behind;
 }
 
 static void print_part_of_file(FILE *out, const struct sizing *sizing)
@@ -141,8 +181,11 @@ static void print_notes(FILE *out, const struct sizing *sizing)
               out);
     if (answer && answer->overloaded)
         fputs("The answer is overloaded: more work arrives than it can do, so it would fall behind "
-              "on a longer trace. To forbid that, add offered_load < 100% and "
-              "backlog_growth <= 0.05.\n",
+              "on a longer trace.\n",
+              out);
+    if (overload_decided(sizing))
+        fputs("An overloaded cluster meets a target only because the trace ends. To allow one, "
+              "state a bound such as offered_load < 150%.\n",
               out);
     if (sizing->file)
         print_part_of_file(out, sizing);
@@ -152,13 +195,27 @@ static void print_notes(FILE *out, const struct sizing *sizing)
     batch_print_tally(out, &sizing->batch, &sizing->base, sizing->shaken);
 }
 
-static json_t *condition_as_json(const struct condition *condition, struct interval interval)
+static json_t *worst_parts_as_json(const struct worst_part *worst)
 {
-    return json_pack("{ssssso?so?so?}", "metric", condition->assertion.metric, "verdict",
+    json_t *parts = json_array();
+
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        if (*worst[split].metric)
+            parts =
+                with_item(parts, json_pack("{sosfsf}", "metric", text_as_json(worst[split].metric),
+                                           "mean", worst[split].value, "jobs", worst[split].jobs));
+    return parts;
+}
+
+static json_t *condition_as_json(const struct condition *condition, struct interval interval,
+                                 const struct worst_part *worst)
+{
+    return json_pack("{ssssso?so?so?so}", "metric", condition->assertion.metric, "verdict",
                      VERDICTS[condition_judge(condition, interval)], "mean",
                      interval.count ? json_real(interval.mean) : NULL, "low",
                      interval.bounded ? json_real(interval.low) : NULL, "high",
-                     interval.bounded ? json_real(interval.high) : NULL);
+                     interval.bounded ? json_real(interval.high) : NULL, "worst_parts",
+                     worst_parts_as_json(worst));
 }
 
 static json_t *candidate_as_json(const struct sizing *sizing, const struct candidate *candidate)
@@ -168,11 +225,14 @@ static json_t *candidate_as_json(const struct sizing *sizing, const struct candi
 
     json_t *conditions = json_array();
     for (size_t i = 0; i < sizing->target.count; i++)
-        conditions = with_item(
-            conditions, condition_as_json(&sizing->target.conditions[i], candidate->intervals[i]));
-    return json_pack("{sssfsssfsfso}", "value", candidate->value.text, "size", candidate->size,
+        conditions =
+            with_item(conditions, condition_as_json(&sizing->target.conditions[i],
+                                                    candidate->intervals[i], candidate->worst[i]));
+    return json_pack("{sssfsssfsfsbsfso}", "value", candidate->value.text, "size", candidate->size,
                      "verdict", VERDICTS[candidate->attainment], "cost", candidate->cost,
-                     "rejected_jobs", candidate->rejected_jobs, "conditions", conditions);
+                     "cost_per_month", candidate->cost_per_month, "overloaded",
+                     candidate->overloaded, "rejected_jobs", candidate->rejected_jobs, "conditions",
+                     conditions);
 }
 
 static bool print_json(const struct sizing *sizing, struct error *error)
@@ -181,6 +241,7 @@ static bool print_json(const struct sizing *sizing, struct error *error)
 
     for (size_t i = 0; i < sizing->count; i++)
         tried = with_item(tried, candidate_as_json(sizing, &sizing->candidates[i]));
+    print_worst_parts(stderr, sizing);
     print_notes(stderr, sizing);
     return cli_print_json(json_pack("{sssososbsosIsI}", "find", sizing->key, "answer",
                                     candidate_as_json(sizing, sizing->answer), "nearest_failing",
@@ -201,6 +262,7 @@ static bool run(const struct arguments *arguments, struct error *error)
     } else if (ok) {
         print_target(&sizing.target);
         print_answer(&sizing);
+        print_worst_parts(stdout, &sizing);
         print_table(&sizing);
         print_notes(stdout, &sizing);
     }
@@ -228,9 +290,9 @@ const struct verb verb_size = {
     .details = "The search starts from the scenario's own value, and its runs are stored and used\n"
                "again. A cluster file is the most that is tried: its last GPU nodes are removed.\n"
                "The exit status is 1 if nothing meets the target.",
-    .examples =
-        "railsim size --trace jobs.csv --demand 1.3 --target 'pass_rate >= 95% and wait_p95 < 1h'\n"
-        "railsim size --find load --cluster site.yaml --target 'p95 wait < 30min'",
+    .examples = "railsim size --trace jobs.csv --demand 1.3 --target 'pass_rate >= 95% and "
+                "queued_p95 < 1h'\n"
+                "railsim size --find load --cluster site.yaml --target 'p95 queued < 30min'",
     .run = run,
     .shared_option = scenario_option,
     .print_shared_help = scenario_print_help,
