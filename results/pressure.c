@@ -75,7 +75,7 @@ static void enter_wait(struct backlog *backlog, const struct run *run, uint32_t 
 static bool enter_requeues(struct backlog *backlog, const struct run *run)
 {
     const struct run_record *record = run->record;
-    struct standing *standings = calloc(record->job_count, sizeof *standings);
+    struct standing *standings = calloc(record->job_count + 1, sizeof *standings);
 
     if (!standings)
         return false;

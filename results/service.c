@@ -435,15 +435,6 @@ static bool add_fairness(struct metrics *metrics, const struct parts *parts, boo
 
 static bool measure(struct metrics *metrics, struct service *service)
 {
-    const struct run_record *record = service->parts.run->record;
-
-    for (enum split split = 0; split < SPLIT_COUNT; split++)
-        if (!(service->tallies[split] =
-                  calloc(service->parts.counts[split] + 1, sizeof(struct tally))))
-            return false;
-    if (!(service->times_us =
-              malloc((record->job_count + record->overhead_count + 1) * sizeof(int64_t))))
-        return false;
     tally_sums(service);
     for (enum series series = 0; series < SERIES_COUNT; series++) {
         count_samples(service, series);
@@ -455,15 +446,31 @@ static bool measure(struct metrics *metrics, struct service *service)
            add_fairness(metrics, &service->parts, true) && add_parts(metrics, service);
 }
 
+static bool measure_with_room(struct metrics *metrics, struct service *service)
+{
+    const struct run_record *record = service->parts.run->record;
+    const size_t *counts = service->parts.counts;
+    struct tally *tallies =
+        calloc(SIZE_PARTS + counts[BY_JOB_ACCOUNT] + counts[BY_JOB_MONTH], sizeof *tallies);
+    int64_t *times_us = malloc((record->job_count + record->overhead_count + 1) * sizeof *times_us);
+
+    for (size_t split = 0, used = 0; tallies && split < SPLIT_COUNT; used += counts[split++])
+        service->tallies[split] = tallies + used;
+    service->times_us = times_us;
+
+    bool added = tallies && times_us && measure(metrics, service);
+
+    free(tallies);
+    free(times_us);
+    return added;
+}
+
 bool service_add(struct metrics *metrics, const struct run *run, struct error *error)
 {
     struct service service = {0};
     bool added = parts_find(&service.parts, run, error) &&
-                 (measure(metrics, &service) || error_no_memory(error));
+                 (measure_with_room(metrics, &service) || error_no_memory(error));
 
     parts_clear(&service.parts);
-    for (enum split split = 0; split < SPLIT_COUNT; split++)
-        free(service.tallies[split]);
-    free(service.times_us);
     return added;
 }
