@@ -29,7 +29,7 @@ static enum rs_status tell_queue_rule(struct rs_core *core, uint32_t slot, enum 
 }
 
 /* If the job first waits for a stricter shape, this makes the request being read that shape. */
-static bool is_patient(struct rs_core *core, const struct line *usual, uint32_t most_leaves)
+static bool is_patient(struct rs_core *core, const struct jobspec *usual, uint32_t most_leaves)
 {
     struct rs_request *request = core->request.components;
     const struct layout *layout = usual->shape.layouts;
@@ -54,19 +54,18 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
         return status;
     uint32_t most_leaves = request->most_leaves;
     request->most_leaves = 0;
-    struct line *line = queue_line_for(core, &core->request), *patient_line = NULL;
-    if (!line)
+    struct jobspec *spec = jobspec_for(core, &core->request), *patient_spec = NULL;
+    if (!spec)
         return RS_NO_MEMORY;
-    enum rs_reason never = line->shape.never;
+    enum rs_reason never = spec->shape.never;
     if (never)
         return reject(core, event->job, never);
-    if (is_patient(core, line, most_leaves) &&
-        !(patient_line = queue_line_for(core, &core->request)))
+    if (is_patient(core, spec, most_leaves) && !(patient_spec = jobspec_for(core, &core->request)))
         return RS_NO_MEMORY;
-    uint32_t slot = job_create(core, event->job, line, request);
+    uint32_t slot = job_create(core, event->job, spec, request);
     if (!slot)
         return RS_NO_MEMORY;
-    core->jobs[slot].gate.patient_line = patient_line;
+    core->jobs[slot].gate.patient_spec = patient_spec;
     status = tell_queue_rule(core, slot, &never);
     if (status != RS_OK || never) {
         job_forget(core, slot);
@@ -78,7 +77,7 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
     }
     core->stats.waiting++;
     if (core->placement_rule->requested)
-        core->placement_rule->requested(core, line, false);
+        core->placement_rule->requested(core, spec, false);
     return RS_OK;
 }
 
@@ -89,10 +88,10 @@ static enum rs_status foretell(struct rs_core *core, const struct rs_event *even
     if (status != RS_OK || !core->placement_rule->requested)
         return status;
     core->request.components->most_leaves = 0;
-    struct line *line = queue_line_for(core, &core->request);
-    if (!line)
+    struct jobspec *spec = jobspec_for(core, &core->request);
+    if (!spec)
         return RS_NO_MEMORY;
-    core->placement_rule->requested(core, line, true);
+    core->placement_rule->requested(core, spec, true);
     return RS_OK;
 }
 
@@ -143,8 +142,8 @@ static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
     if (event->started_us < 0 || event->started_us > core->now_us)
         return RS_INVALID;
     core->request.components->most_leaves = 0;
-    struct line *line = queue_line_for(core, &core->request);
-    uint32_t slot = line ? job_create(core, event->job, line, core->request.components) : NO_JOB;
+    struct jobspec *spec = jobspec_for(core, &core->request);
+    uint32_t slot = spec ? job_create(core, event->job, spec, core->request.components) : NO_JOB;
     if (!slot)
         return RS_NO_MEMORY;
     enum rs_reason ignored; /* it runs already */
@@ -168,8 +167,8 @@ static enum rs_status requeue(struct rs_core *core, uint32_t slot, bool ran)
     if (ran)
         job->submit_us = core->now_us;
     /* An adopted job may have run in a shape that could never be placed here. */
-    if (job->line->shape.never)
-        job_reject(core, slot, job->line->shape.never);
+    if (job->spec->shape.never)
+        job_reject(core, slot, job->spec->shape.never);
     else
         gates_pass(core, slot);
     return RS_OK;

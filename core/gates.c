@@ -149,8 +149,8 @@ void gates_note_start(struct rs_core *core, uint32_t slot)
     size_t kept = 0;
 
     clear_timer(core, slot);
-    job->line = job->gate.usual_line;
-    job->gate.patient_line = NULL;
+    job->spec = job->gate.usual_spec;
+    job->gate.patient_spec = NULL;
     for (size_t i = 0; i < job->dependent_count; i++) {
         if (job->dependents[i].kind == RS_AFTER_START)
             settle_dependency(core, job->dependents[i], true);
@@ -199,8 +199,8 @@ static void enter_queue(struct rs_core *core, uint32_t slot)
     if (!job->gate.announced)
         job->arrived_us = core->now_us;
     job->gate.announced = true;
-    job->line = job->gate.patient_line ? job->gate.patient_line : job->gate.usual_line;
-    if (job->gate.patient_line)
+    job->spec = job->gate.patient_spec ? job->gate.patient_spec : job->gate.usual_spec;
+    if (job->gate.patient_spec)
         set_timer(core, slot, core->now_us + job->gate.patience_us);
     queue_enter(core, slot);
 }
@@ -256,8 +256,8 @@ static bool look_again(struct rs_core *core, uint32_t slot)
         return false;
     if (job->state != JOB_GATED) {
         gates_withdraw(core, slot);
-        job->gate.patient_line = NULL;
-        job->line = job->gate.usual_line;
+        job->gate.patient_spec = NULL;
+        job->spec = job->gate.usual_spec;
         queue_enter(core, slot);
         return true;
     }

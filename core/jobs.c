@@ -27,7 +27,7 @@ static bool add_unused_slot(struct rs_core *core)
     return true;
 }
 
-uint32_t job_create(struct rs_core *core, uint64_t id, struct line *line,
+uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
                     const struct rs_request *request)
 {
     if ((!core->first_unused && !add_unused_slot(core)) ||
@@ -39,7 +39,7 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct line *line,
     core->first_unused = job->next_unused;
     job->id = id;
     job->serial = ++core->last_serial;
-    job->line = line;
+    job->spec = spec;
     job->attempt = 0;
     job->limit_us = request->limit_us;
     job->submit_us = job->arrived_us = job->eligible_us = core->now_us;
@@ -49,7 +49,7 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct line *line,
                                     request->partition, request->qos,     request->reservation,
                                     request->nice};
     job->no_requeue = request->no_requeue;
-    job->gate = (struct gate){.usual_line = line};
+    job->gate = (struct gate){.usual_spec = spec};
     return slot;
 }
 
@@ -116,7 +116,7 @@ void job_pick_future_nodes(struct rs_core *core, uint32_t slot, uint64_t *nodes)
 
 bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
-    const struct shape *shape = &core->jobs[slot].line->shape;
+    const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!excluded) {
         const struct layout *layout = fit_find_layout(&core->search, &core->live, shape);
@@ -134,7 +134,7 @@ bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 
 bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
-    const struct shape *shape = &core->jobs[slot].line->shape;
+    const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!excluded && flat_applies(core->placement_rule, &core->live, shape)) {
         if (shape->exclusive_nodes > core->live.empty_count)

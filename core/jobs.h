@@ -5,7 +5,7 @@
 #include "core/state.h"
 
 /* A slot that is in no queue and holds nothing yet; NO_JOB when out of memory. */
-uint32_t job_create(struct rs_core *core, uint64_t id, struct line *line,
+uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
                     const struct rs_request *request);
 void job_forget(struct rs_core *core, uint32_t slot);
 void jobs_clear(struct rs_core *core);

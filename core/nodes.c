@@ -47,7 +47,7 @@ bool roster_settle(struct rs_core *core)
 {
     if (!core->roster.unsettled)
         return true;
-    if (!queue_reshape(core, true))
+    if (!jobspecs_reshape(core, true))
         return false;
     announce_roster(core, core->roster.last_changed);
     return true;
@@ -114,7 +114,7 @@ enum rs_status node_define(struct rs_core *core, const struct rs_event *event)
         return status;
     space_renew_node(&core->healthy, event->node);
     space_renew_node(&core->roster.space, event->node);
-    if (!queue_reshape(core, false)) {
+    if (!jobspecs_reshape(core, false)) {
         machine->nodes[event->node] = old;
         space_renew_node(&core->healthy, event->node);
         space_renew_node(&core->roster.space, event->node);

@@ -57,13 +57,13 @@ void policy_fail(struct rs_core *core, const struct policy *policy, const char *
 
 struct rs_job_view policy_view(const struct rs_core *core, const struct job_slot *job)
 {
-    const struct line *line = job->line;
+    const struct jobspec *spec = job->spec;
     int64_t running_us = job->state >= JOB_STARTING ? core->now_us - job->start_us : 0;
     struct rs_job_view view = {
         .size = sizeof view,
         .now_us = core->now_us,
         .id = job->id,
-        .nodes = line->shape.layout_count ? line->shape.layouts->node_count : 0,
+        .nodes = spec->shape.layout_count ? spec->shape.layouts->node_count : 0,
         .user = job->owner.user,
         .account = job->owner.account,
         .qos = job->owner.qos,
@@ -74,8 +74,8 @@ struct rs_job_view policy_view(const struct rs_core *core, const struct job_slot
         .running_us = running_us,
     };
 
-    for (size_t i = 0; i < line->request.count; i++) {
-        const struct rs_request *component = &line->request.components[i];
+    for (size_t i = 0; i < spec->request.count; i++) {
+        const struct rs_request *component = &spec->request.components[i];
         view.gpus += component->gpus;
         view.cpus += component->cpus;
         view.memory_mib += component->memory_mib;

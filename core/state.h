@@ -22,7 +22,7 @@ enum job_state {
 
 /* See gates.h. */
 struct gate {
-    struct line *usual_line, *patient_line; /* the second is NULL if it has no patience left */
+    struct jobspec *usual_spec, *patient_spec; /* the second is NULL if it has no patience left */
     int64_t begin_us, patience_us;
     uint32_t open_dependencies;
     uint32_t array; /* from 1, in rs_core.arrays */
@@ -55,7 +55,7 @@ struct job_owner {
 struct job_slot {
     uint64_t id;
     uint64_t serial; /* its place in the order of arrival */
-    struct line *line;
+    struct jobspec *spec;
     enum job_state state;
     uint32_t attempt;
     int64_t limit_us;
@@ -79,7 +79,7 @@ struct job_slot {
 
 /* The waiting jobs of one shape. What is true of the first is true of all, so a pass costs a
  * question for each shape and not for each job. */
-struct line {
+struct jobspec {
     struct request request; /* only its shape means anything */
     struct shape shape;
     uint32_t account;     /* 0 unless the queue rule has lines by account */
@@ -143,7 +143,7 @@ struct rs_core {
     uint32_t first_unused_array;
     struct map array_by_id;
 
-    struct line **lines, **active_lines;
+    struct jobspec **lines, **active_lines;
     struct backfill_candidate *candidates; /* room for one a line */
     size_t line_count, active_count, line_capacity, active_capacity, candidate_capacity;
     struct map line_by_hash;

@@ -5,13 +5,13 @@
 
 static enum rs_reason why_by_room(struct rs_core *core, const struct job_slot *job)
 {
-    struct line *line = job->line;
+    struct jobspec *spec = job->spec;
 
-    if (!queue_line_fits_up(core, line))
-        return line == job->gate.usual_line ? RS_LATER_NODES_DOWN : RS_LATER_FRAGMENTED;
-    if (shape_fits(&core->search, &core->live, &line->shape))
+    if (!jobspec_fits_up(core, spec))
+        return spec == job->gate.usual_spec ? RS_LATER_NODES_DOWN : RS_LATER_FRAGMENTED;
+    if (shape_fits(&core->search, &core->live, &spec->shape))
         return RS_LATER_QUEUE;
-    return space_has_totals(&core->live, &line->request) ? RS_LATER_FRAGMENTED : RS_LATER_BUSY;
+    return space_has_totals(&core->live, &spec->request) ? RS_LATER_FRAGMENTED : RS_LATER_BUSY;
 }
 
 enum rs_reason rs_why_waiting(struct rs_core *core, uint64_t job)

@@ -150,7 +150,7 @@ static void *create(const struct machine *machine)
     return scored_create_with(machine, sizeof(struct fgd));
 }
 
-static void requested(struct rs_core *core, struct line *line, bool foretold)
+static void requested(struct rs_core *core, struct jobspec *spec, bool foretold)
 {
     struct fgd *fgd = own_state(core);
 
@@ -159,7 +159,7 @@ static void requested(struct rs_core *core, struct line *line, bool foretold)
     if (foretold && !fgd->foretold)
         fgd->census.kind_count = fgd->census.total = 0;
     fgd->foretold = foretold;
-    fgd->unused_count += census_add(&fgd->census, &core->roster.space, line);
+    fgd->unused_count += census_add(&fgd->census, &core->roster.space, spec);
     if (foretold || fgd->unused_count >= LEARNING_MOST ||
         fgd->unused_count >= fgd->census.total / LEARNING_PART) {
         fgd->unused_count = 0;

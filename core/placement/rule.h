@@ -4,7 +4,7 @@
 
 #include "core/space/fit.h"
 
-struct line;
+struct jobspec;
 
 /* Takes `count` nodes of `from` that lie in the domain, through search_take. There are enough. */
 typedef void pick_function(struct search *search, uint64_t *from, uint32_t domain, uint32_t count);
@@ -32,7 +32,7 @@ struct placement_rule {
     void *(*create)(const struct machine *machine);
     void (*held)(struct rs_core *core, const struct job_slot *job); /* or its expected end moved */
     void (*returned)(struct rs_core *core, uint32_t node);          /* it was down */
-    void (*requested)(struct rs_core *core, struct line *line, bool foretold);
+    void (*requested)(struct rs_core *core, struct jobspec *spec, bool foretold);
 };
 
 extern const struct placement_rule RAIL_PLACEMENT, BUDDY_PLACEMENT, FGD_PLACEMENT,

@@ -95,17 +95,17 @@ static void count_kind(struct census *census, struct kind seen)
     census->kinds[census->kind_count++] = seen;
 }
 
-uint32_t census_add(struct census *census, const struct space *roster, struct line *line)
+uint32_t census_add(struct census *census, const struct space *roster, struct jobspec *spec)
 {
-    const struct layout *layout = line->shape.layouts;
+    const struct layout *layout = spec->shape.layouts;
 
-    if (!line->shape.layout_count || line->shape.needs_nodes_away)
+    if (!spec->shape.layout_count || spec->shape.needs_nodes_away)
         return 0;
-    if (!line->gpu_types)
-        line->gpu_types = gpu_types_for(roster, line->request.components);
+    if (!spec->gpu_types)
+        spec->gpu_types = gpu_types_for(roster, spec->request.components);
     for (const struct part *part = layout->parts; part < layout->parts + layout->part_count; part++)
         count_kind(census,
-                   (struct kind){.gpu_types = part->component ? UINT64_MAX : line->gpu_types,
+                   (struct kind){.gpu_types = part->component ? UINT64_MAX : spec->gpu_types,
                                  .cpus = part->demand.cpus,
                                  .shares = part->demand.shares,
                                  .gpus = part->demand.gpus,

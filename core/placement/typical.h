@@ -6,7 +6,7 @@
 
 enum { KINDS_COUNTED = 4096, KINDS_TYPICAL = 256 };
 
-struct line;
+struct jobspec;
 
 struct kind {
     uint64_t gpu_types; /* those that will do: see gpu_type_bit */
@@ -28,7 +28,7 @@ struct typical {
 
 /* Counts each node of one job of the line, and returns how many those are. A job that the roster
  * cannot hold counts for nothing. */
-uint32_t census_add(struct census *census, const struct space *roster, struct line *line);
+uint32_t census_add(struct census *census, const struct space *roster, struct jobspec *spec);
 void census_typical(struct census *census, struct typical *typical);
 
 static inline uint64_t gpu_type_bit(uint32_t gpu_type)

@@ -22,7 +22,7 @@ bool plan_can_count_job(const struct rs_core *core, const struct shape *shape)
 
 static int32_t nodes_of(const struct plan *plan, const struct reservation *reservation)
 {
-    return (int32_t)plan->core->jobs[reservation->slot].line->shape.layouts->node_count;
+    return (int32_t)plan->core->jobs[reservation->slot].spec->shape.layouts->node_count;
 }
 
 static int32_t nodes_up_of(const struct space *up, const struct job_slot *job)

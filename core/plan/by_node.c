@@ -69,7 +69,7 @@ static int64_t pick_earliest(struct plan *plan, struct reservation *reservation,
 {
     uint32_t slot = reservation->slot;
     const struct job_slot *job = &plan->core->jobs[slot];
-    const struct shape *shape = &job->line->shape;
+    const struct shape *shape = &job->spec->shape;
     const struct layout *best = NULL;
     int64_t best_us = RS_NEVER;
 
@@ -128,9 +128,9 @@ static bool find_now(struct plan *plan, struct reservation *reservation)
     struct rs_core *core = plan->core;
     const struct job_slot *job = &core->jobs[reservation->slot];
 
-    if (refusals_cover(plan, job) || !shape_fits(&core->search, &core->live, &job->line->shape))
+    if (refusals_cover(plan, job) || !shape_fits(&core->search, &core->live, &job->spec->shape))
         return false;
-    space_candidates(&core->live, &job->line->shape.layouts->parts->demand, NULL,
+    space_candidates(&core->live, &job->spec->shape.layouts->parts->demand, NULL,
                      reservation->open);
     if (find_among_open(plan, reservation, core->now_us))
         return true;
@@ -141,7 +141,7 @@ static bool find_now(struct plan *plan, struct reservation *reservation)
 static bool find(struct plan *plan, struct reservation *reservation, int64_t latest_us)
 {
     struct rs_core *core = plan->core;
-    const struct shape *shape = &core->jobs[reservation->slot].line->shape;
+    const struct shape *shape = &core->jobs[reservation->slot].spec->shape;
 
     if (!ARRAY_RESERVE(reservation->open, reservation->open_capacity, core->machine.words)) {
         plan->broken = true;
@@ -182,14 +182,14 @@ static bool opens_earlier(const struct plan *plan, const struct reservation *res
         .own_from_us = is_own ? reservation->start_us : RS_NEVER,
     };
 
-    return gaps_any_on(plan, strip, &job->line->shape, &query);
+    return gaps_any_on(plan, strip, &job->spec->shape, &query);
 }
 
 /* An earlier gap has to use a node that has gained room since the last look. */
 static bool may_advance(struct plan *plan, struct reservation *reservation)
 {
     const struct machine *machine = &plan->core->machine;
-    const struct shape *shape = &plan->core->jobs[reservation->slot].line->shape;
+    const struct shape *shape = &plan->core->jobs[reservation->slot].spec->shape;
     bool gained = false;
 
     strips_for_each_gain(strip, &plan->strips, reservation->gains_seen) {
@@ -235,7 +235,7 @@ static void advance_lifted(struct plan *plan, struct reservation *reservation)
 
 static void advance_one(struct plan *plan, struct reservation *reservation)
 {
-    const struct shape *shape = &plan->core->jobs[reservation->slot].line->shape;
+    const struct shape *shape = &plan->core->jobs[reservation->slot].spec->shape;
 
     if (may_advance(plan, reservation))
         (has_one_part(shape) ? advance_in_place : advance_lifted)(plan, reservation);

@@ -6,14 +6,14 @@
 bool refusals_add(struct plan *plan, const struct job_slot *job)
 {
     struct refusals *refusals = &plan->refusals;
-    size_t at = job->line->active_at;
+    size_t at = job->spec->active_at;
 
     if (!ARRAY_RESERVE(refusals->items, refusals->capacity, at + 1))
         return false;
     while (refusals->count <= at)
-        refusals->items[refusals->count++].line = NULL;
+        refusals->items[refusals->count++].spec = NULL;
     refusals->items[at] =
-        (struct refusal){job->line, plan->core->now_us + job->limit_us, plan->strips.gain_count};
+        (struct refusal){job->spec, plan->core->now_us + job->limit_us, plan->strips.gain_count};
     return true;
 }
 
@@ -29,7 +29,7 @@ static bool still_holds(const struct plan *plan, struct refusal *refusal)
     if (refusal->end_us <= now_us)
         return false;
     strips_for_each_gain(strip, &plan->strips, refusal->gains_seen)
-        if (gaps_any_on(plan, strip, &refusal->line->shape, &query))
+        if (gaps_any_on(plan, strip, &refusal->spec->shape, &query))
             return false;
     refusal->gains_seen = plan->strips.gain_count;
     return true;
@@ -37,9 +37,9 @@ static bool still_holds(const struct plan *plan, struct refusal *refusal)
 
 bool refusals_cover(struct plan *plan, const struct job_slot *job)
 {
-    if (job->line->active_at >= plan->refusals.count)
+    if (job->spec->active_at >= plan->refusals.count)
         return false;
-    struct refusal *refusal = &plan->refusals.items[job->line->active_at];
-    return refusal->line == job->line && plan->core->now_us + job->limit_us >= refusal->end_us &&
+    struct refusal *refusal = &plan->refusals.items[job->spec->active_at];
+    return refusal->spec == job->spec && plan->core->now_us + job->limit_us >= refusal->end_us &&
            still_holds(plan, refusal);
 }

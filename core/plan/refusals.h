@@ -10,8 +10,8 @@ struct plan;
 /* A zeroed one is empty. */
 struct refusals {
     struct refusal {
-        const struct line *line; /* NULL if nothing is known */
-        int64_t end_us;          /* none of its jobs can start now and run until then */
+        const struct jobspec *spec; /* NULL if nothing is known */
+        int64_t end_us;             /* none of its jobs can start now and run until then */
         uint64_t gains_seen;
     } * items; /* by the line's place among the active ones */
     size_t count, capacity;

@@ -12,15 +12,15 @@ bool admit_any(struct rs_core *core, uint32_t slot, int64_t *longest_us)
 static bool move_on(const struct rs_core *core, struct backfill_candidate *candidate,
                     enum backfill_order order)
 {
-    const struct line *line = candidate->line;
+    const struct jobspec *spec = candidate->spec;
 
-    if (!line->tree || core->entries[line->tree].least_value > candidate->longest_us)
+    if (!spec->tree || core->entries[spec->tree].least_value > candidate->longest_us)
         return false;
     int64_t longest_us =
-        order == SHORTEST_FIRST ? core->entries[line->tree].least_value : candidate->longest_us;
+        order == SHORTEST_FIRST ? core->entries[spec->tree].least_value : candidate->longest_us;
     candidate->slot = longest_us == RS_NEVER
-                          ? line->first
-                          : tree_first_with_value_up_to(core->entries, line->tree, longest_us);
+                          ? spec->first
+                          : tree_first_with_value_up_to(core->entries, spec->tree, longest_us);
     candidate->key = core->entries[candidate->slot].key;
     if (order == SHORTEST_FIRST)
         candidate->key.major = longest_us;
@@ -32,10 +32,10 @@ static size_t gather_candidates(struct rs_core *core, enum backfill_order order)
     size_t count = 0;
 
     for (size_t i = 0; i < core->active_count; i++) {
-        struct line *line = core->active_lines[i];
-        if (shape_fits(&core->search, &core->live, &line->shape)) {
+        struct jobspec *spec = core->active_lines[i];
+        if (shape_fits(&core->search, &core->live, &spec->shape)) {
             core->candidates[count] =
-                (struct backfill_candidate){.line = line, .longest_us = RS_NEVER};
+                (struct backfill_candidate){.spec = spec, .longest_us = RS_NEVER};
             move_on(core, &core->candidates[count++], order);
         }
     }
@@ -69,7 +69,7 @@ bool backfill(struct rs_core *core, admit_function *admit, enum backfill_order o
         sift_down(core, at, count);
     while (count) {
         struct backfill_candidate *next = core->candidates;
-        bool fits = !started_any || shape_fits(&core->search, &core->live, &next->line->shape);
+        bool fits = !started_any || shape_fits(&core->search, &core->live, &next->spec->shape);
         if (fits && admit(core, next->slot, &next->longest_us)) {
             if (!job_start_as_proposed(core, next->slot))
                 return false;

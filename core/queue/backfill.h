@@ -5,7 +5,7 @@
 #include "core/state.h"
 
 struct backfill_candidate {
-    struct line *line;
+    struct jobspec *spec;
     uint32_t slot;
     struct tree_key key;
     int64_t longest_us; /* what is still worth trying in this line */

@@ -73,7 +73,7 @@ static struct account changed_by(struct account account, const struct rs_core *c
     /* A job that asks only for nodes has one processor on each. */
     account.held[GPUS] += sign * (view.gpus * shares_a_gpu(core) + view.shares);
     account.held[CPUS] +=
-        sign * (view.cpus || view.gpus ? view.cpus : job->line->request.components->nodes);
+        sign * (view.cpus || view.gpus ? view.cpus : job->spec->request.components->nodes);
     account.held[MEMORY] += sign * (double)view.memory_mib;
     account.running = sign > 0 ? account.running + 1 : account.running - 1;
     return account;
@@ -133,13 +133,13 @@ static bool find_heads(struct rs_core *core, struct drf *drf)
     for (size_t i = 0; i < drf->count; i++)
         drf->accounts[i].head = NO_JOB;
     for (size_t i = 0; i < core->active_count; i++) {
-        struct line *line = core->active_lines[i];
-        struct account *account = account_of(drf, &core->jobs[line->first]);
+        struct jobspec *spec = core->active_lines[i];
+        struct account *account = account_of(drf, &core->jobs[spec->first]);
         if (!account)
             return false;
-        if ((!account->head || core->jobs[line->first].serial < core->jobs[account->head].serial) &&
-            queue_line_fits_up(core, line))
-            account->head = line->first;
+        if ((!account->head || core->jobs[spec->first].serial < core->jobs[account->head].serial) &&
+            jobspec_fits_up(core, spec))
+            account->head = spec->first;
     }
     return true;
 }

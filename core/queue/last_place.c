@@ -14,7 +14,7 @@ static bool candidates_settle_it(const struct rs_core *core, const struct shape 
 
 bool last_place_holds(const struct last_place *last, struct rs_core *core, uint32_t slot)
 {
-    if (last->layout != core->jobs[slot].line->shape.layouts ||
+    if (last->layout != core->jobs[slot].spec->shape.layouts ||
         last->health_seen != core->health_changes)
         return false;
     search_gather(&core->search, &core->live, last->layout, NULL);
@@ -24,7 +24,7 @@ bool last_place_holds(const struct last_place *last, struct rs_core *core, uint3
 
 bool last_place_renew(struct last_place *last, struct rs_core *core, uint32_t slot)
 {
-    const struct shape *shape = &core->jobs[slot].line->shape;
+    const struct shape *shape = &core->jobs[slot].spec->shape;
     const struct proposal *proposal = &core->proposal;
 
     last->layout = NULL;

@@ -139,7 +139,7 @@ static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t
     if (built_in ? !ranking_list_victims(&rule->ranking, core, job, victims)
                  : !list_victims_by_cost(core, rule, job))
         return false;
-    if (victims->gpus + core->live.free_gpus < job->line->shape.gpus)
+    if (victims->gpus + core->live.free_gpus < job->spec->shape.gpus)
         victims->count = 0;
     victims_narrow(victims, core, preemptor, NULL);
     if (!built_in && core->queue_policy.table.order)

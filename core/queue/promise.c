@@ -90,7 +90,7 @@ void promise_held(struct rs_core *core, const struct job_slot *job)
         promise->healthy_holders_from_us = core->now_us + 1;
     if (job->expected_end_us > promise->shadow_us)
         add_to_shadow(promise, job);
-    if (adopted || !job->line->shape.any_empty_nodes)
+    if (adopted || !job->spec->shape.any_empty_nodes)
         name_nodes(core, promise);
     /* A node that it fills was waiting for no other job. */
     uint32_t spoiled = free_before - free_nodes(&promise->shadow);
@@ -268,7 +268,7 @@ static bool spoils_head_s_nodes(struct rs_core *core, const struct promise *prom
  */
 static bool propose_beside_head(struct rs_core *core, struct promise *promise, uint32_t slot)
 {
-    const struct shape *shape = &core->jobs[slot].line->shape;
+    const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!shape->any_empty_nodes)
         name_nodes(core, promise);
@@ -308,7 +308,7 @@ void promise_make(struct rs_core *core, uint32_t head)
 {
     struct promise *promise = core->queue_state;
 
-    promise->head = &core->jobs[head].line->shape;
+    promise->head = &core->jobs[head].spec->shape;
     promise->timed = false;
     if (!promise->head->any_empty_nodes)
         name_nodes(core, promise);

@@ -5,11 +5,11 @@
 #include "core/queue/backfill.h"
 #include "core/queue/rule.h"
 
-static void destroy_line(struct line *line)
+static void destroy_line(struct jobspec *spec)
 {
-    shape_clear(&line->shape);
-    free(line->request.components);
-    free(line);
+    shape_clear(&spec->shape);
+    free(spec->request.components);
+    free(spec);
 }
 
 static uint32_t account_for(const struct rs_core *core, const struct request *request)
@@ -33,7 +33,7 @@ static bool draft(struct rs_core *core, struct shape *shape, const struct reques
     return ok;
 }
 
-static struct line *add_line(struct rs_core *core, const struct request *request, uint64_t hash)
+static struct jobspec *add_line(struct rs_core *core, const struct request *request, uint64_t hash)
 {
     size_t count = core->line_count + 1;
 
@@ -41,21 +41,21 @@ static struct line *add_line(struct rs_core *core, const struct request *request
         !ARRAY_RESERVE(core->active_lines, core->active_capacity, count) ||
         !ARRAY_RESERVE(core->candidates, core->candidate_capacity, count))
         return NULL;
-    struct line *line = calloc(1, sizeof *line);
-    if (!line)
+    struct jobspec *spec = calloc(1, sizeof *spec);
+    if (!spec)
         return NULL;
-    if (!request_copy(&line->request, request) || !draft(core, &line->shape, request) ||
+    if (!request_copy(&spec->request, request) || !draft(core, &spec->shape, request) ||
         !map_add(&core->line_by_hash, hash, (uint32_t)count)) {
-        destroy_line(line);
+        destroy_line(spec);
         return NULL;
     }
-    line->account = account_for(core, request);
-    line->fits_up = !line->shape.never;
-    core->lines[core->line_count++] = line;
-    return line;
+    spec->account = account_for(core, request);
+    spec->fits_up = !spec->shape.never;
+    core->lines[core->line_count++] = spec;
+    return spec;
 }
 
-struct line *queue_line_for(struct rs_core *core, const struct request *request)
+struct jobspec *jobspec_for(struct rs_core *core, const struct request *request)
 {
     uint32_t account = account_for(core, request);
 
@@ -69,7 +69,7 @@ struct line *queue_line_for(struct rs_core *core, const struct request *request)
     }
 }
 
-bool queue_reshape(struct rs_core *core, bool same_hardware)
+bool jobspecs_reshape(struct rs_core *core, bool same_hardware)
 {
     struct shape *shapes = calloc(core->line_count + 1, sizeof *shapes);
     bool ok = shapes != NULL;
@@ -119,33 +119,33 @@ void queue_add(struct rs_core *core, uint32_t slot)
 void queue_put_back(struct rs_core *core, uint32_t slot)
 {
     const struct job_slot *job = &core->jobs[slot];
-    struct line *line = job->line;
+    struct jobspec *spec = job->spec;
     struct tree_key key = core->entries[slot].key;
 
-    if (!line->first) {
-        line->active_at = (uint32_t)core->active_count;
-        core->active_lines[core->active_count++] = line;
+    if (!spec->first) {
+        spec->active_at = (uint32_t)core->active_count;
+        core->active_lines[core->active_count++] = spec;
     }
-    if (!line->first || tree_key_before(key, core->entries[line->first].key))
-        line->first = slot;
+    if (!spec->first || tree_key_before(key, core->entries[spec->first].key))
+        spec->first = slot;
     if (core->known_head && tree_key_before(key, core->entries[core->known_head].key))
         core->known_head = NO_JOB;
-    tree_insert(core->entries, &line->tree, slot, key, job->limit_us);
+    tree_insert(core->entries, &spec->tree, slot, key, job->limit_us);
 }
 
 void queue_remove(struct rs_core *core, uint32_t slot)
 {
-    struct line *line = core->jobs[slot].line;
+    struct jobspec *spec = core->jobs[slot].spec;
 
     if (core->known_head == slot)
         core->known_head = NO_JOB;
-    if (line->first == slot)
-        line->first = tree_next(core->entries, slot);
-    tree_remove(core->entries, &line->tree, slot);
-    if (!line->first) {
-        struct line *last = core->active_lines[--core->active_count];
-        last->active_at = line->active_at;
-        core->active_lines[line->active_at] = last;
+    if (spec->first == slot)
+        spec->first = tree_next(core->entries, slot);
+    tree_remove(core->entries, &spec->tree, slot);
+    if (!spec->first) {
+        struct jobspec *last = core->active_lines[--core->active_count];
+        last->active_at = spec->active_at;
+        core->active_lines[spec->active_at] = last;
     }
 }
 
@@ -164,13 +164,13 @@ void queue_leave(struct rs_core *core, uint32_t slot)
         queue_remove(core, slot);
 }
 
-bool queue_line_fits_up(struct rs_core *core, struct line *line)
+bool jobspec_fits_up(struct rs_core *core, struct jobspec *spec)
 {
-    if (line->health_seen != core->health_changes) {
-        line->health_seen = core->health_changes;
-        line->fits_up = shape_fits(&core->search, &core->up, &line->shape);
+    if (spec->health_seen != core->health_changes) {
+        spec->health_seen = core->health_changes;
+        spec->fits_up = shape_fits(&core->search, &core->up, &spec->shape);
     }
-    return line->fits_up;
+    return spec->fits_up;
 }
 
 static uint32_t find_head(struct rs_core *core)
@@ -178,10 +178,10 @@ static uint32_t find_head(struct rs_core *core)
     uint32_t head = NO_JOB;
 
     for (size_t i = 0; i < core->active_count; i++) {
-        struct line *line = core->active_lines[i];
-        if ((!head || tree_key_before(core->entries[line->first].key, core->entries[head].key)) &&
-            queue_line_fits_up(core, line))
-            head = line->first;
+        struct jobspec *spec = core->active_lines[i];
+        if ((!head || tree_key_before(core->entries[spec->first].key, core->entries[head].key)) &&
+            jobspec_fits_up(core, spec))
+            head = spec->first;
     }
     return head;
 }

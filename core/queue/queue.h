@@ -5,10 +5,10 @@
 #include "core/state.h"
 
 /* Finds or makes the line, which lasts as long as the core. NULL when out of memory. */
-struct line *queue_line_for(struct rs_core *core, const struct request *request);
+struct jobspec *jobspec_for(struct rs_core *core, const struct request *request);
 /* Works every shape out anew, for a machine or roster that has changed. On the same hardware, a job
  * that could run still can. Nothing changes on failure. */
-bool queue_reshape(struct rs_core *core, bool same_hardware);
+bool jobspecs_reshape(struct rs_core *core, bool same_hardware);
 void queue_clear(struct rs_core *core);
 
 /* A job becomes eligible, or is taken away while it waits. The queue rule hears of it. */
@@ -23,7 +23,7 @@ void queue_remove(struct rs_core *core, uint32_t slot);
 void queue_put_back(struct rs_core *core, uint32_t slot);
 
 /* Would the shape fit on the nodes now up, if they were idle? */
-bool queue_line_fits_up(struct rs_core *core, struct line *line);
+bool jobspec_fits_up(struct rs_core *core, struct jobspec *spec);
 
 /* The first job for which that is so, or NO_JOB: every rule passes over the others. */
 uint32_t queue_head(struct rs_core *core);

@@ -52,7 +52,7 @@ static void destroy(void *state)
 /* Its GPUs, or its nodes if it has none. */
 static uint64_t size_of(const struct job_slot *job)
 {
-    const struct shape *shape = &job->line->shape;
+    const struct shape *shape = &job->spec->shape;
 
     if (shape->gpus)
         return shape->gpus;
@@ -163,7 +163,7 @@ static int64_t passing_until_us(struct rs_core *core, struct rail *rail)
     uint32_t head = queue_head(core);
 
     if (head && core->jobs[head].serial != rail->head_serial) {
-        bool fits = shape_fits(&core->search, &core->live, &core->jobs[head].line->shape);
+        bool fits = shape_fits(&core->search, &core->live, &core->jobs[head].spec->shape);
         promise_make(core, head);
         rail->head_serial = core->jobs[head].serial;
         rail->passing_until_us = (fits ? core->now_us : promise_time_us(core)) +
@@ -179,7 +179,7 @@ static uint32_t cheapest_urgent(struct rs_core *core, struct rail *rail)
     for (size_t end = find_urgent(core, rail), i = rail->small_first; i < end; i++) {
         const struct job_slot *job = &core->jobs[rail->small[i].slot];
         if ((!best || cost_us(job) < cost_us(&core->jobs[best])) &&
-            shape_fits(&core->search, &core->live, &job->line->shape) &&
+            shape_fits(&core->search, &core->live, &job->spec->shape) &&
             core->now_us + job->limit_us <= passing_until_us(core, rail))
             best = rail->small[i].slot;
     }

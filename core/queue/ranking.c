@@ -165,7 +165,7 @@ bool ranking_list_victims(struct ranking *ranking, const struct rs_core *core,
 {
     int64_t rank = standing_of(ranking, core, waiting).rank;
 
-    if (!may_fit(ranking, &core->live, &waiting->line->shape, rank))
+    if (!may_fit(ranking, &core->live, &waiting->spec->shape, rank))
         return true;
     for (size_t i = ranking->count; i-- && ranking->items[i].key.major > rank;) {
         uint32_t slot = ranking->items[i].slot;

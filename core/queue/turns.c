@@ -10,10 +10,10 @@ bool turns_begin(struct turns *turns, struct rs_core *core)
     if (!ARRAY_RESERVE(turns->items, turns->capacity, core->active_count))
         return false;
     for (size_t i = 0; i < core->active_count; i++) {
-        struct line *line = core->active_lines[i];
-        if (queue_line_fits_up(core, line))
+        struct jobspec *spec = core->active_lines[i];
+        if (jobspec_fits_up(core, spec))
             turns->items[turns->count++] =
-                (struct turn){core->entries[line->first].key, line->first};
+                (struct turn){core->entries[spec->first].key, spec->first};
     }
     turns->open = turns->count;
     return true;

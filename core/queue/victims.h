@@ -18,7 +18,7 @@ struct victims {
 
 static inline bool has_room_now(struct rs_core *core, uint32_t slot)
 {
-    return shape_fits(&core->search, &core->live, &core->jobs[slot].line->shape);
+    return shape_fits(&core->search, &core->live, &core->jobs[slot].spec->shape);
 }
 
 /* Among equal costs, the latest to arrive will go first. False when out of memory. */

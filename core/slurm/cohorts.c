@@ -31,8 +31,8 @@ static bool read_owner(const struct site *site, struct job_owner *owner)
 
 static void count_amounts(struct cohort *cohort)
 {
-    const struct request *request = &cohort->line->request;
-    const struct shape *shape = &cohort->line->shape;
+    const struct request *request = &cohort->spec->request;
+    const struct shape *shape = &cohort->spec->shape;
     uint64_t *amounts = cohort->amounts;
 
     amounts[RS_JOBS] = 1;
@@ -58,7 +58,7 @@ static void destroy_cohort(struct cohort *cohort)
     free(cohort);
 }
 
-static struct cohort *add_cohort(struct slurm *slurm, struct line *line, struct job_owner owner,
+static struct cohort *add_cohort(struct slurm *slurm, struct jobspec *spec, struct job_owner owner,
                                  int64_t limit_us, uint64_t hash)
 {
     size_t count = slurm->cohort_count + 1;
@@ -70,7 +70,7 @@ static struct cohort *add_cohort(struct slurm *slurm, struct line *line, struct 
     struct cohort *cohort = calloc(1, sizeof *cohort);
     if (!cohort)
         return NULL;
-    *cohort = (struct cohort){.line = line, .owner = owner, .limit_us = limit_us};
+    *cohort = (struct cohort){.spec = spec, .owner = owner, .limit_us = limit_us};
     count_amounts(cohort);
     priority_set_up(slurm, cohort);
     cohort->preempts = preempts_any(&slurm->site, &owner);
@@ -82,19 +82,19 @@ static struct cohort *add_cohort(struct slurm *slurm, struct line *line, struct 
     return cohort;
 }
 
-static struct cohort *cohort_for(struct slurm *slurm, struct line *line, struct job_owner owner,
+static struct cohort *cohort_for(struct slurm *slurm, struct jobspec *spec, struct job_owner owner,
                                  int64_t limit_us)
 {
-    uint64_t hash = mix_in(request_hash(&line->request), (uint64_t)owner.user << 32 | owner.qos);
+    uint64_t hash = mix_in(request_hash(&spec->request), (uint64_t)owner.user << 32 | owner.qos);
 
     hash = mix_in(hash, (uint64_t)owner.association << 32 | owner.partition);
     hash = mix_in(hash, (uint64_t)owner.account << 32 | (uint32_t)owner.nice);
     for (hash = mix_in(hash, (uint64_t)limit_us + owner.reservation);; hash++) {
         uint32_t number = map_find(&slurm->cohort_by_hash, hash);
         if (!number)
-            return add_cohort(slurm, line, owner, limit_us, hash);
+            return add_cohort(slurm, spec, owner, limit_us, hash);
         struct cohort *cohort = slurm->cohorts[number - 1];
-        if (cohort->line == line && cohort->limit_us == limit_us &&
+        if (cohort->spec == spec && cohort->limit_us == limit_us &&
             memcmp(&cohort->owner, &owner, sizeof owner) == 0)
             return cohort;
     }
@@ -118,9 +118,9 @@ enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot)
 
     struct ticket *ticket = &slurm->tickets[slot];
     ticket->may_preempt_us = 0;
-    ticket->usual = ticket->patient = cohort_for(slurm, job->gate.usual_line, owner, limit_us);
-    if (job->gate.patient_line)
-        ticket->patient = cohort_for(slurm, job->gate.patient_line, owner, limit_us);
+    ticket->usual = ticket->patient = cohort_for(slurm, job->gate.usual_spec, owner, limit_us);
+    if (job->gate.patient_spec)
+        ticket->patient = cohort_for(slurm, job->gate.patient_spec, owner, limit_us);
     return ticket->usual && ticket->patient ? RS_OK : RS_NO_MEMORY;
 }
 
@@ -196,7 +196,7 @@ bool cohort_start_as_proposed(struct slurm *slurm, uint32_t slot)
 bool cohort_is_runnable(struct slurm *slurm, const struct cohort *cohort)
 {
     return !slurm->site.partitions[cohort->owner.partition].down && limits_allow(slurm, cohort) &&
-           queue_line_fits_up(slurm->core, cohort->line);
+           jobspec_fits_up(slurm->core, cohort->spec);
 }
 
 bool cohort_has_a_chance(struct slurm *slurm, const struct cohort *cohort)
@@ -204,6 +204,6 @@ bool cohort_has_a_chance(struct slurm *slurm, const struct cohort *cohort)
     struct rs_core *core = slurm->core;
 
     return ((cohort->preempts && slurm->ending) ||
-            shape_fits(&core->search, &core->live, &cohort->line->shape)) &&
+            shape_fits(&core->search, &core->live, &cohort->spec->shape)) &&
            cohort_is_runnable(slurm, cohort);
 }

@@ -217,7 +217,7 @@ static void learn_wait(const struct waiter *job, int64_t until_us)
 static int64_t find_start(struct slurm *slurm, const struct waiter *job, int64_t latest_us,
                           struct sweep *found)
 {
-    const struct shape *shape = &job->cohort->line->shape;
+    const struct shape *shape = &job->cohort->spec->shape;
     int64_t from_us = later_of(slurm->core->now_us, known_wait_us(job)), best_us = RS_NEVER;
 
     found->layout = NULL;
@@ -337,7 +337,7 @@ static int64_t choose_nodes(struct slurm *slurm, struct sweep *found)
     struct forecast *forecast = &slurm->forecast;
 
     /* Later layouts have overwritten what the sweep left. */
-    if (found->job->cohort->line->shape.layout_count > 1) {
+    if (found->job->cohort->spec->shape.layout_count > 1) {
         if (!gather_supplies(slurm, found))
             return RS_NEVER;
         deny_nodes(slurm, found);

@@ -11,7 +11,7 @@
 static void block_nodes(struct slurm *slurm, const struct cohort *cohort)
 {
     const struct site *site = &slurm->site;
-    const struct layout *layout = cohort->line->shape.layouts;
+    const struct layout *layout = cohort->spec->shape.layouts;
     const uint64_t *nodes = site_partition_nodes(site, cohort->owner.partition);
 
     if (layout->required)
@@ -36,7 +36,7 @@ static bool is_passed_over(struct slurm *slurm, const struct cohort *cohort)
     const struct rs_loops *loops = &slurm->site.loops;
     uint32_t *tried = limits_tried(slurm, cohort->partition_tally);
 
-    return (cohort->line->request.count > 1 && loops->backfill) ||
+    return (cohort->spec->request.count > 1 && loops->backfill) ||
            is_blocked(slurm, cohort->owner.partition) || !limits_allow(slurm, cohort) ||
            (loops->partition_depth && ++*tried > loops->partition_depth);
 }
@@ -50,7 +50,7 @@ static bool try_job(struct slurm *slurm, const struct cohort *cohort, uint32_t s
         return true;
     reservations_deny(slurm, slot, core->now_us, slurm->excluded);
     bitmap_unite(slurm->excluded, slurm->blocked, slurm->site.words);
-    if (shape_fits(&core->search, &core->live, &cohort->line->shape) &&
+    if (shape_fits(&core->search, &core->live, &cohort->spec->shape) &&
         job_propose(core, slot, slurm->excluded))
         return cohort_start_as_proposed(slurm, slot);
     block_nodes(slurm, cohort);

@@ -17,7 +17,7 @@ enum rs_reason slurm_why_waiting(struct rs_core *core, uint32_t slot, enum rs_re
         return RS_LATER_PARTITION;
     if (!limits_allow(slurm, cohort))
         return RS_LATER_LIMIT;
-    if (!cohort->line->fits_up)
+    if (!cohort->spec->fits_up)
         return by_room;
     if (!reservations_leave_room(slurm, slot))
         return RS_LATER_RESERVATION;
@@ -26,7 +26,7 @@ enum rs_reason slurm_why_waiting(struct rs_core *core, uint32_t slot, enum rs_re
     reservations_deny(slurm, slot, core->now_us, slurm->excluded);
     if (!job_gather(core, slot, slurm->excluded))
         return cohort->owner.reservation ? RS_LATER_BUSY : RS_LATER_RESERVATION;
-    return timetable_is_behind(slurm, cohort->line->request.count > 1) ? RS_LATER_SCHEDULER
+    return timetable_is_behind(slurm, cohort->spec->request.count > 1) ? RS_LATER_SCHEDULER
                                                                        : RS_LATER_QUEUE;
 }
 

@@ -36,7 +36,7 @@ void reservations_deny(const struct slurm *slurm, uint32_t slot, int64_t start_u
 bool reservations_leave_room(struct slurm *slurm, uint32_t slot)
 {
     struct rs_core *core = slurm->core;
-    const struct shape *shape = &core->jobs[slot].line->shape;
+    const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!slurm->site.reservation_count)
         return true;

@@ -25,7 +25,7 @@ struct cap {
 /* Jobs that the policy cannot tell apart but by age and time limit. They never change places among
  * themselves, so the queue is a merge of cohorts, and is never sorted. */
 struct cohort {
-    struct line *line;
+    struct jobspec *spec;
     struct job_owner owner; /* with 0 for whatever the site does not care about */
     int64_t limit_us;       /* 0 unless priority depends on it */
     uint32_t tree, first;   /* of those that wait, valued by time limit */
@@ -125,7 +125,7 @@ static inline struct cohort *cohort_of(const struct slurm *slurm, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
 
-    return job->line == job->gate.usual_line ? slurm->tickets[slot].usual
+    return job->spec == job->gate.usual_spec ? slurm->tickets[slot].usual
                                              : slurm->tickets[slot].patient;
 }
 
