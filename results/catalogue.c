@@ -72,6 +72,7 @@ static const struct metric_kind KINDS[] = {
     {"fairness_accounts", GAIN(UNIT_NUMBER), AT_MOST_ALL},
     {"fairness_users", GAIN(UNIT_NUMBER), AT_MOST_ALL},
     {"offered_load", FACT(UNIT_SHARE)},
+    {"overload", FACT(UNIT_SHARE)},
     {"backlog_left", LOSS(UNIT_SHARE)},
     {"backlog_growth", LOSS(UNIT_NUMBER), .range = RANGE_ANY},
     {"makespan_s", LOSS(UNIT_SECONDS)},

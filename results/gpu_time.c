@@ -163,6 +163,16 @@ static bool add_bills(struct metrics *metrics, const struct run *run, const stru
     return !has_tariff(run) || metrics_add(metrics, figures, LENGTH_OF(figures));
 }
 
+/* In a moment at the run's start, before any job has ended, the cluster is only filling. */
+static bool is_batch(const struct run_record *record, struct period window)
+{
+    for (size_t i = 0; i < record->attempt_count && record->attempts[i].start_us < window.until_us;
+         i++)
+        if (record->attempts[i].end_us <= window.until_us)
+            return false;
+    return window.until_us - record->begin_us < (record->end_us - record->begin_us) / 100;
+}
+
 bool gpu_time_add(struct metrics *metrics, const struct run *run)
 {
     const struct period window = steady_window(run->record, run->workload);
@@ -174,7 +184,9 @@ bool gpu_time_add(struct metrics *metrics, const struct run *run)
         return add_bills(metrics, run, &whole, &whole);
 
     const struct ledger steady = steady_ledger(run, window);
+    bool batch = is_batch(run->record, window);
 
-    return add_ledger(metrics, run, &steady, STEADY) && add_bills(metrics, run, &whole, &steady) &&
-           metrics_add(metrics, &(struct quotient){"steady_window_s", length_s(window), 1}, 1);
+    return add_ledger(metrics, run, &steady, STEADY) &&
+           add_bills(metrics, run, &whole, batch ? &whole : &steady) &&
+           metrics_add(metrics, &(struct quotient){"steady_window_s", length_s(window), !batch}, 1);
 }

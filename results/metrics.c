@@ -4,9 +4,10 @@
 
 #include "core/array.h"
 #include "input/units.h"
+#include "results/fragmentation.h"
 #include "results/gpu_time.h"
+#include "results/load.h"
 #include "results/overheads.h"
-#include "results/pressure.h"
 #include "results/service.h"
 
 size_t run_warmup_jobs(const struct run *run)
@@ -66,7 +67,7 @@ bool metrics_compute(const struct run *run, struct metrics *metrics, struct erro
         return error_set(error, ERROR_INPUT, "warmup: every job arrives within %s; shorten it",
                          format_duration(run->record->warmup_us).text);
     if (!(add_whole_run(metrics, run) && gpu_time_add(metrics, run) &&
-          overheads_add(metrics, run) && pressure_add(metrics, run)))
+          overheads_add(metrics, run) && load_add(metrics, run) && fragmentation_add(metrics, run)))
         error_no_memory(error);
     else if (service_add(metrics, run, error))
         return true;
@@ -86,4 +87,11 @@ const struct metric *metrics_find(const struct metrics *metrics, const char *nam
         if (strcmp(metrics->items[i].name, name) == 0)
             return &metrics->items[i];
     return NULL;
+}
+
+double metrics_value(const struct metrics *metrics, const char *name)
+{
+    const struct metric *metric = metrics_find(metrics, name);
+
+    return metric ? metric->value : 0;
 }

@@ -54,8 +54,9 @@ static inline bool metrics_add(struct metrics *metrics, const struct quotient *q
     return metrics_add_of(metrics, quotients, count, "");
 }
 
-/* NULL if the run has no such metric. */
+/* NULL, or 0, if the run has no such metric. */
 const struct metric *metrics_find(const struct metrics *metrics, const char *name);
+double metrics_value(const struct metrics *metrics, const char *name);
 
 /* How many of the first jobs arrived during the warm-up. */
 size_t run_warmup_jobs(const struct run *run);

@@ -8,7 +8,6 @@
 #include "results/figures.h"
 #include "results/gpu_time.h"
 #include "results/overheads.h"
-#include "results/pressure.h"
 #include "results/usage.h"
 
 #define LABEL "%-16s"
@@ -36,13 +35,6 @@ static const struct miss_kind {
     {OUTCOME_UNFINISHED, true, "unfinished when the run ended"},
 };
 
-static double value_of(const void *metrics, const char *name)
-{
-    const struct metric *metric = metrics_find(metrics, name);
-
-    return metric ? metric->value : 0;
-}
-
 static const struct metric *find_joined(const struct metrics *metrics, const char *start,
                                         const char *end)
 {
@@ -52,7 +44,7 @@ static const struct metric *find_joined(const struct metrics *metrics, const cha
     return metrics_find(metrics, name);
 }
 
-/* Jobs that all come at once have no steady window, and then the whole run is what matters. */
+/* A batch has no steady state, and then the whole run is what matters. */
 static double steady_value_of(const struct metrics *metrics, const char *name)
 {
     const struct metric *metric =
@@ -65,10 +57,10 @@ static void print_pass_rate(FILE *out, const struct run_record *record,
                             const struct metrics *metrics)
 {
     fprintf(out, LABEL "%s: %s of %s %s %s %s and completed\n", "Pass rate",
-            figure_percent(value_of(metrics, "pass_rate")).text,
-            figure_count(value_of(metrics, "jobs_passed")).text,
-            figure_count(value_of(metrics, "jobs")).text,
-            value_of(metrics, "jobs") == 1 ? "job" : "jobs",
+            figure_percent(metrics_value(metrics, "pass_rate")).text,
+            figure_count(metrics_value(metrics, "jobs_passed")).text,
+            figure_count(metrics_value(metrics, "jobs")).text,
+            metrics_value(metrics, "jobs") == 1 ? "job" : "jobs",
             record->pass_counts == PASS_FIRST_WAIT ? "started within" : "queued for at most",
             format_exact_duration(record->wait_target_us).text);
 }
@@ -87,13 +79,13 @@ static void print_misses(FILE *out, const struct run_record *record, const struc
 {
     uint64_t counts[MISS_KIND_COUNT][REASON_LIMIT] = {0};
     bool by_reason[MISS_KIND_COUNT] = {0};
-    double missed = value_of(metrics, "jobs") - value_of(metrics, "jobs_passed");
+    double missed = metrics_value(metrics, "jobs") - metrics_value(metrics, "jobs_passed");
     int width = (int)strlen(figure_count(missed).text);
     const char *label = "Misses";
 
     for (size_t i = 0; i < LENGTH_OF(MISS_KINDS); i++)
         by_reason[MISS_KINDS[i].kind] = MISS_KINDS[i].by_reason;
-    for (size_t i = (size_t)value_of(metrics, "jobs_in_warmup"); i < record->job_count; i++) {
+    for (size_t i = (size_t)metrics_value(metrics, "jobs_in_warmup"); i < record->job_count; i++) {
         const struct job_record *job = &record->jobs[i];
         unsigned kind = job->outcome == OUTCOME_COMPLETED && job_started_on_time(record, job)
                             ? MISSED_BY_REQUEUES
@@ -140,7 +132,7 @@ static void print_times(FILE *out, const struct metrics *metrics, const char *la
 
 static void print_waits(FILE *out, const struct metrics *metrics)
 {
-    if (value_of(metrics, "queued_mean_s") == value_of(metrics, "wait_mean_s")) {
+    if (metrics_value(metrics, "queued_mean_s") == metrics_value(metrics, "wait_mean_s")) {
         print_times(out, metrics, "Waits", "wait");
     } else {
         print_times(out, metrics, "First waits", "wait");
@@ -152,14 +144,14 @@ static void print_waits(FILE *out, const struct metrics *metrics)
 void summary_print_load(FILE *out, const struct run *run, const struct metrics *metrics)
 {
     const struct run_record *record = run->record;
-    double offered_load = value_of(metrics, "offered_load");
+    double offered_load = metrics_value(metrics, "overload");
 
-    if (is_overloaded(value_of, metrics))
+    if (offered_load > 0)
         fprintf(out,
                 LABEL "work comes faster than it is done (offered load %s), so a longer trace "
                       "would wait longer\n",
                 "Overloaded", figure_percent(offered_load).text);
-    if (value_of(metrics, "queued_max_s") > 0 || value_of(metrics, "admission_rate") < 1)
+    if (metrics_value(metrics, "queued_max_s") > 0 || metrics_value(metrics, "admission_rate") < 1)
         return;
 
     double installed =
@@ -210,20 +202,20 @@ static void print_ledger(FILE *out, const struct run *run, const struct metrics 
         else
             fputc(' ', out);
     }
-    if (window.until_us > window.from_us)
+    if (metrics_find(metrics, "steady_window_s"))
         fprintf(out, "over %s of arrivals\n",
                 format_duration(window.until_us - window.from_us).text);
     else
         fprintf(out, "over %s\n", format_duration(record->end_us - record->begin_us).text);
 }
 
-static void print_tail(FILE *out, const struct run *run)
+static void print_tail(FILE *out, const struct run *run, const struct metrics *metrics)
 {
     const struct run_record *record = run->record;
     struct period window = steady_window(record, run->workload);
     int64_t tail_us = record->end_us - window.until_us;
 
-    if (window.until_us > window.from_us &&
+    if (metrics_find(metrics, "steady_window_s") &&
         (double)tail_us >= TAIL_WORTH_A_LINE * (double)(record->end_us - record->begin_us))
         fprintf(out, LABEL "the last jobs took %s more, which GPU time and cost leave out\n",
                 "Tail", format_duration(tail_us).text);
@@ -242,8 +234,9 @@ static void print_links(FILE *out, const struct metrics *metrics)
 {
     fprintf(out, LABEL "mean load %s, peak %s\n", "Uplinks",
             figure_percent(steady_value_of(metrics, "link_load_mean")).text,
-            figure_percent(value_of(metrics, "link_load_peak")).text);
-    if (value_of(metrics, "link_load_peak") > 1 && value_of(metrics, "gpu_s_network") == 0)
+            figure_percent(metrics_value(metrics, "link_load_peak")).text);
+    if (metrics_value(metrics, "link_load_peak") > 1 &&
+        metrics_value(metrics, "gpu_s_network") == 0)
         fprintf(out,
                 LABEL
                 "that slowed no job only because run times count as taken on this fabric;\n" LABEL
@@ -265,9 +258,9 @@ static const struct metric *commonest_cause(const struct metrics *metrics)
 static void print_faults(FILE *out, const struct metrics *metrics)
 {
     const struct metric *cause = commonest_cause(metrics);
-    double interrupted = value_of(metrics, "jobs_interrupted");
+    double interrupted = metrics_value(metrics, "jobs_interrupted");
 
-    fprintf(out, LABEL "%s", "Faults", figure_count(value_of(metrics, "faults")).text);
+    fprintf(out, LABEL "%s", "Faults", figure_count(metrics_value(metrics, "faults")).text);
     if (cause)
         fprintf(out, " (commonest: %s, %s)", cause->name + strlen(FAULTS_OF_CAUSE),
                 figure_count(cause->value).text);
@@ -276,8 +269,8 @@ static void print_faults(FILE *out, const struct metrics *metrics)
             metrics_find(metrics, "preemptions") ? " or preempted" : "");
     if (metrics_find(metrics, "recovery_mean_s"))
         fprintf(out, LABEL "mean %s, p95 %s until an interrupted job was back at work\n",
-                "Recovery", figure_duration(value_of(metrics, "recovery_mean_s")).text,
-                figure_duration(value_of(metrics, "recovery_p95_s")).text);
+                "Recovery", figure_duration(metrics_value(metrics, "recovery_mean_s")).text,
+                figure_duration(metrics_value(metrics, "recovery_p95_s")).text);
 }
 
 static void print_checkpoint_choice(FILE *out, struct checkpoint_choice choice)
@@ -310,8 +303,8 @@ static void print_cost(FILE *out, const struct run *run, const struct metrics *m
     double for_useful = steady_value_of(metrics, "cost_per_useful_gpu_hour");
 
     fprintf(out, LABEL "%s and %s a month, at %s a GPU-hour", "Energy, cost",
-            figure_energy(value_of(metrics, "energy_kwh_per_month")).text,
-            figure_rough(value_of(metrics, "cost_per_month")).text,
+            figure_energy(metrics_value(metrics, "energy_kwh_per_month")).text,
+            figure_rough(metrics_value(metrics, "cost_per_month")).text,
             format_number(run->tariff.gpu_hour_price).text);
     if (for_useful > 0)
         fprintf(out, ", or %s for each useful one", figure_rough(for_useful).text);
@@ -328,7 +321,7 @@ static void print_assumptions(FILE *out, const struct run *run, const struct met
     } assumptions[] = {
         {gpu_s[LEDGER_NETWORK] > 0, "communication shares"},
         {gpu_s[LEDGER_CHECKPOINT] + gpu_s[LEDGER_RESTART] > 0, "recovery times"},
-        {value_of(metrics, "energy_kwh") > 0, "power and price"},
+        {metrics_value(metrics, "energy_kwh") > 0, "power and price"},
     };
     size_t count = 0;
 
@@ -363,18 +356,18 @@ void summary_print(FILE *out, const struct run *run, const struct metrics *metri
         print_ledger(out, run, metrics);
         if (record->gpu_s_spare > 0)
             print_spares(out, metrics);
-        print_tail(out, run);
+        print_tail(out, run, metrics);
     }
     print_effective_share(out, metrics);
-    if (value_of(metrics, "link_load_peak") > 0)
+    if (metrics_value(metrics, "link_load_peak") > 0)
         print_links(out, metrics);
-    if (record->faults > 0 || value_of(metrics, "interruptions") > 0)
+    if (record->faults > 0 || metrics_value(metrics, "interruptions") > 0)
         print_faults(out, metrics);
     if (record->widest_checkpoints.nodes)
         print_checkpoints(out, record);
     if (record->preemptions > 0)
         fprintf(out, LABEL "%s\n", "Preemptions", format_count(record->preemptions).text);
-    if (value_of(metrics, "energy_kwh") > 0)
+    if (metrics_value(metrics, "energy_kwh") > 0)
         print_cost(out, run, metrics);
     print_assumptions(out, run, metrics);
     if (record->passes_cut_short > 0)

@@ -84,17 +84,11 @@ static struct contest judge(const struct study *study, const struct ranking *ran
     return contest;
 }
 
-static bool differs_in_vain(const struct study *study, const struct variant *variant,
-                            const struct variant *other)
-{
-    return lead_of(study, variant, other).mean == 0 &&
-           group_makes_no_difference(&study->groups, variant->group, other->group);
-}
-
 static bool all_differ_in_vain(const struct study *study, const struct ranking *ranking)
 {
     for (size_t i = 1; i < ranking->count; i++)
-        if (!differs_in_vain(study, ranking->variants, &ranking->variants[i]))
+        if (!group_makes_no_difference(&study->groups, ranking->variants->group,
+                                       ranking->variants[i].group))
             return false;
     return ranking->count > 1;
 }
@@ -122,6 +116,14 @@ static void add_outcome(struct text *html, const struct study *study, const stru
     struct contest contest = judge(study, ranking);
     bool tied = contest.leader->pass_rate.mean - contest.rival->pass_rate.mean < ROUNDING;
 
+    if (!contest.unbeaten &&
+        group_sheds_work(&study->groups, contest.leader->group, contest.rival->group)) {
+        text_add(html, "No winner: ");
+        add_name(html, study, contest.leader);
+        text_add(html, " passes more jobs, but it completes fewer or loses more hardware, and jobs "
+                       "that are kept out leave room for the rest.");
+        return;
+    }
     text_add(html, "%s", contest.unbeaten ? "Inconclusive: " : "");
     add_name(html, study, contest.leader);
     text_add(html, "%s",
@@ -151,10 +153,11 @@ static void add_grounds(struct text *html, const struct study *study, const stru
         add_name(html, study, contest.rival);
         text_add(html, " is ");
         add_difference(html, contest.lead);
-        text_add(html, "%s",
-                 differs_in_vain(study, contest.leader, contest.rival)
-                     ? ": what sets them apart has no effect in the model."
-                     : ".");
+        text_add(
+            html, "%s",
+            group_makes_no_difference(&study->groups, contest.leader->group, contest.rival->group)
+                ? ": what sets them apart has no effect in the model."
+                : ".");
     } else {
         add_uncertainty(html, ranking->variants->pass_rate);
     }

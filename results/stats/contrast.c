@@ -26,18 +26,14 @@ static double mean_installed(const struct groups *groups, const struct group *gr
     return span_s > 0 ? round(group_mean(groups, group, "gpu_s_total").mean / span_s) : 0;
 }
 
-/* More idle time on more hardware, or under less demand, is headroom. And times fall where jobs are
- * turned away or ended early, which is no gain. */
+/* More idle time on more hardware, or under less demand, is headroom. */
 static bool has_better_side(const struct groups *groups, const struct group *group,
-                            const struct metric_kind *kind, enum finding finding)
+                            const struct metric_kind *kind)
 {
-    if (kind->follows_headroom)
-        return !differs_in(groups, group, "offered_load") &&
-               mean_installed(groups, group) == mean_installed(groups, group->baseline);
-    if (kind->unit == UNIT_SECONDS && finding == FINDING_LOWER &&
-        group_completes_fewer(groups, group))
-        return false;
-    return kind->preference != PREFER_NEITHER;
+    return kind->preference != PREFER_NEITHER &&
+           (!kind->follows_headroom ||
+            (!differs_in(groups, group, "offered_load") &&
+             mean_installed(groups, group) == mean_installed(groups, group->baseline)));
 }
 
 static const char *verdict_of(const struct groups *groups, const struct group *group,
@@ -57,9 +53,14 @@ static const char *verdict_of(const struct groups *groups, const struct group *g
     if (difference.count > 0 && !difference.bounded && difference.mean == 0 &&
         group_makes_no_difference(groups, group, group->baseline))
         return "no effect in the model";
-    if (finding < FINDING_LOWER || !has_better_side(groups, group, kind, finding))
+    if (finding < FINDING_LOWER || !has_better_side(groups, group, kind))
         return WORDS[finding];
-    return (finding == FINDING_LOWER) == (kind->preference == PREFER_LOWER) ? "better" : "worse";
+    if ((finding == FINDING_LOWER) != (kind->preference == PREFER_LOWER))
+        return "worse";
+    return (kind->of_jobs || kind->follows_headroom) &&
+                   group_sheds_work(groups, group, group->baseline)
+               ? WORDS[finding]
+               : "better";
 }
 
 struct contrast contrast_of(const struct groups *groups, const struct group *group,

@@ -1,43 +1,58 @@
 #include "results/stats/doubts.h"
 
 #include "core/array.h"
-#include "results/pressure.h"
+#include "results/load.h"
 
 enum { MOST_WARNINGS = 10 };
 
 typedef bool group_test(const struct groups *groups, const struct group *group);
 
-struct group_reader {
-    const struct groups *groups;
-    const struct group *group;
-};
-
-static double read_mean(const void *context, const char *name)
+static double run_metric(const struct groups *groups, size_t run, const char *name)
 {
-    const struct group_reader *reader = context;
+    const struct sheet *metrics = &groups->comparison->sheets[SHEET_METRICS];
 
-    return group_mean(reader->groups, reader->group, name).mean;
+    return sheet_cell(metrics, names_find(&metrics->keys, name), run)->number;
 }
 
+/* Runs of model 1 do not have the metric overload. */
 bool group_is_overloaded(const struct groups *groups, const struct group *group)
 {
-    return is_overloaded(read_mean, &(struct group_reader){groups, group});
+    size_t overloaded = 0;
+
+    for (const struct member *at = group->members; at < group->members + group->count; at++) {
+        struct load load = {run_metric(groups, at->run, "offered_load"),
+                            run_metric(groups, at->run, "backlog_left"),
+                            run_metric(groups, at->run, "backlog_growth")};
+
+        overloaded += run_metric(groups, at->run, "overload") > 0 || load_is_too_high(load, 1);
+    }
+    return 2 * overloaded >= group->count;
 }
 
-bool group_completes_fewer(const struct groups *groups, const struct group *group)
+bool group_sheds_work(const struct groups *groups, const struct group *group,
+                      const struct group *other)
 {
-    return group->baseline &&
-           group_difference(groups, group, group->baseline, "completion_rate").high < 0;
+    const char *failures = group_setting(groups, group, "failures");
+    const char *other_failures = group_setting(groups, other, "failures");
+    bool other_faults = failures && other_failures && strcmp(failures, other_failures) != 0;
+
+    return group_difference(groups, group, other, "completion_rate").high < 0 ||
+           group_difference(groups, group, other, "missed_unfinished").mean > 0 ||
+           (other_faults && group_difference(groups, group, other, "gpu_s_down").mean > 0);
 }
 
-/* A price, a power or a wait target does its work without changing the schedule. */
+static bool gains_by_shedding(const struct groups *groups, const struct group *group)
+{
+    const struct group *baseline = group->baseline;
+
+    return baseline && group_sheds_work(groups, group, baseline) &&
+           (group_difference(groups, group, baseline, "pass_rate").mean > 0 ||
+            group_difference(groups, group, baseline, "wait_mean_s").mean < 0 ||
+            group_difference(groups, group, baseline, "jct_mean_s").mean < 0);
+}
+
 static bool has_no_effect(const struct groups *groups, const struct group *group)
 {
-    static const char *const METRICS[] = {"jobs", "pass_rate", "cost", "energy_kwh"};
-
-    for (size_t i = 0; group->baseline && i < LENGTH_OF(METRICS); i++)
-        if (group_difference(groups, group, group->baseline, METRICS[i]).mean != 0)
-            return false;
     return group->baseline && group_makes_no_difference(groups, group, group->baseline);
 }
 
@@ -176,8 +191,9 @@ static const struct doubt {
     {one_seed, "one seed gives no interval; run more seeds before trusting a difference"},
     {seeds_alike, "every seed gave the same schedule, so there is no spread; add --jitter"},
     {group_is_overloaded, "the cluster is overloaded, so waits grow with the length of the trace"},
-    {group_completes_fewer,
-     "fewer jobs complete than in the baseline, which can shorten waits and completion times"},
+    {gains_by_shedding,
+     "fewer jobs complete than in the baseline, or more hardware fails. Jobs that are kept out "
+     "leave room for the rest, so no gain is called better; see --by size"},
     {left_jobs, "some jobs never finished; they are misses, and missed_unfinished counts them"},
 };
 

@@ -83,11 +83,15 @@ static bool add_member(struct group *group, struct member member)
     return true;
 }
 
-/* The newest group of each kind of run, and of each kind and given name. */
-struct placer {
-    struct groups *groups;
-    struct names kinds;
-    size_t *newest; /* by number among the kinds: 1 + the group's index, or 0 */
+/* Runs of one kind may share a group. Each run has a kind without its given name, and one with it.
+ */
+struct kinds_of_run {
+    uint32_t plain, named;
+};
+
+struct kind {
+    size_t named_runs; /* those that have it as their kind with a name */
+    size_t newest;     /* 1 + the index of its newest group, or 0 */
 };
 
 static bool have_other_names(const struct comparison *comparison, size_t run, size_t other_run)
@@ -130,35 +134,36 @@ static bool place_run(struct groups *groups, size_t run, size_t *newest)
     return add_member(&groups->items[*newest - 1], member);
 }
 
-/* A run goes to those of its own name if there are any. Names such as "seed-1" and "seed-2" still
+/* A name that several runs bear keeps them to themselves. Names such as "seed-1" and "seed-2" still
  * share a group. */
-static bool place_by_kind(struct placer *placer, size_t run)
+static bool place_by_kind(struct groups *groups, size_t run, struct kind *plain, struct kind *named)
 {
-    const struct comparison *comparison = placer->groups->comparison;
-    struct given_name name = comparison_given_name(comparison, run);
-    uint32_t kind, named_kind;
+    size_t newest = named->named_runs > 1 ? named->newest : plain->newest;
+    bool placed = place_run(groups, run, &newest);
 
-    if (!find_kind(comparison, run, "", &placer->kinds, &kind) ||
-        !find_kind(comparison, run, name.text, &placer->kinds, &named_kind))
-        return false;
-
-    size_t newest = placer->newest[placer->newest[named_kind] ? named_kind : kind];
-    bool placed = place_run(placer->groups, run, &newest);
-
-    placer->newest[kind] = placer->newest[named_kind] = newest;
+    plain->newest = named->newest = newest;
     return placed;
 }
 
 static bool place_runs(struct groups *groups)
 {
-    size_t run_count = groups->comparison->run_count;
-    struct placer placer = {groups, .newest = calloc(2 * run_count + 1, sizeof *placer.newest)};
-    bool placed = placer.newest != NULL;
+    const struct comparison *comparison = groups->comparison;
+    struct kinds_of_run *of_run = calloc(comparison->run_count + 1, sizeof *of_run);
+    struct kind *kinds = calloc(2 * comparison->run_count + 1, sizeof *kinds);
+    struct names numbers = {0};
+    bool placed = of_run && kinds;
 
-    for (size_t run = 0; placed && run < run_count; run++)
-        placed = place_by_kind(&placer, run);
-    names_clear(&placer.kinds);
-    free(placer.newest);
+    for (size_t run = 0; placed && run < comparison->run_count; run++) {
+        placed = find_kind(comparison, run, "", &numbers, &of_run[run].plain) &&
+                 find_kind(comparison, run, comparison_given_name(comparison, run).text, &numbers,
+                           &of_run[run].named);
+        kinds[of_run[run].named].named_runs++;
+    }
+    for (size_t run = 0; placed && run < comparison->run_count; run++)
+        placed = place_by_kind(groups, run, &kinds[of_run[run].plain], &kinds[of_run[run].named]);
+    names_clear(&numbers);
+    free(kinds);
+    free(of_run);
     return placed;
 }
 
@@ -262,12 +267,17 @@ static bool sheets_agree(const struct comparison *comparison, enum sheet_kind ki
     return true;
 }
 
-/* A digest covers what was decided, and so not the ends of the last jobs. */
-static bool have_one_schedule(const struct comparison *comparison, size_t run, size_t other_run)
+/* A digest leaves out the ends of the last jobs. And a price, a power or a wait target does its
+ * work without changing the schedule. */
+static bool have_one_result(const struct comparison *comparison, size_t run, size_t other_run)
 {
-    return comparison_agree(comparison, SHEET_IDENTITY, "digest", run, other_run) &&
-           comparison_agree(comparison, SHEET_METRICS, "makespan_s", run, other_run) &&
-           comparison_agree(comparison, SHEET_METRICS, "jct_mean_s", run, other_run);
+    static const char *const METRICS[] = {"makespan_s", "jct_mean_s", "jobs",
+                                          "pass_rate",  "cost",       "energy_kwh"};
+
+    for (size_t i = 0; i < LENGTH_OF(METRICS); i++)
+        if (!comparison_agree(comparison, SHEET_METRICS, METRICS[i], run, other_run))
+            return false;
+    return comparison_agree(comparison, SHEET_IDENTITY, "digest", run, other_run);
 }
 
 bool group_makes_no_difference(const struct groups *groups, const struct group *group,
@@ -281,7 +291,7 @@ bool group_makes_no_difference(const struct groups *groups, const struct group *
 
         if (!partner)
             continue;
-        if (!have_one_schedule(comparison, own->run, partner->run) ||
+        if (!have_one_result(comparison, own->run, partner->run) ||
             !comparison_agree(comparison, SHEET_IDENTITY, "model", own->run, partner->run))
             return false;
         is_varied = is_varied ||

@@ -41,7 +41,7 @@ const char *group_setting(const struct groups *groups, const struct group *group
 const struct member *group_member(const struct group *group, uint64_t seed);
 
 /* Whether the group differs from the other in a setting or a file, and yet each seed that they
- * share gave the same starts and ends. */
+ * share gave the same schedule, pass rate and cost. */
 bool group_makes_no_difference(const struct groups *groups, const struct group *group,
                                const struct group *other);
 

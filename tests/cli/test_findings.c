@@ -72,7 +72,9 @@ static void a_price_changes_no_schedule_and_raises_no_doubt(void **state)
 
     (void)state;
     assert_contains(finished.out, "cost_per_month");
+    assert_null(strstr(finished.out, "no effect"));
     assert_null(strstr(finished.err, "the model leaves out"));
+    assert_null(strstr(report_of(scratch_path("price.db")), "No effect"));
 }
 
 /* The small cluster turns away the large job, which would have waited longest. */
@@ -86,6 +88,42 @@ static void waits_that_fall_as_jobs_are_turned_away_are_not_better(void **state)
     assert_contains(strstr(finished.out, "queued_mean_s"), "lower");
     assert_null(strstr(finished.out, "better"));
     assert_contains(finished.err, "fewer jobs complete");
+}
+
+/* With faults the job that needs every node seldom runs, and the others have the cluster. */
+static void failures_make_nothing_better(void **state)
+{
+    const char *db = scratch_path("faults.db");
+    struct finished finished =
+        railsim("sweep", "--set", "generator.span=30d", "--set", "add.gpus=1024", "--set",
+                "add.duration=14d", "--set", "add.at=1d", "--vary", "failures=off,llama3", "--seeds",
+                "10", "--db", db);
+
+    (void)state;
+    assert_contains(strstr(finished.out, "pass_rate"), "  higher\n");
+    assert_null(strstr(finished.out, "better"));
+    assert_contains(finished.err, "Jobs that are kept out leave room for the rest");
+    assert_contains(report_of(db), "No winner: <b>failures=llama3</b>");
+}
+
+static void a_check_says_what_its_times_leave_out(void **state)
+{
+    scratch_file("out.csv", HEADER "long,0,20000,8,,x\nshort,1000,8000,8,,x\nhuge,1500,60,16,,x\n");
+
+    const char *out =
+        railsim(
+            "check",
+            scratch_file(
+                "out.yaml",
+                "checks:\n  - name: a\n    assert: [p95 wait < 1h]\n"
+                "    scenario: {trace: out.csv, cluster: h100-8, queue: srtf, estimates: exact}\n"))
+            .out;
+
+    (void)state;
+    assert_contains(out, "1 passed");
+    assert_contains(out, "The cluster is overloaded");
+    assert_contains(out, "assert admission_rate too");
+    assert_contains(out, "queued_* counts that");
 }
 
 static void generated_jobs_that_follow_the_cluster_are_owned_up_to(void **state)
@@ -152,6 +190,10 @@ static void a_name_for_each_seed_still_makes_one_group(void **state)
         railsim("run", "--trace", scratch_file("two.csv", TWO_JOBS), "--name",
                 text_printf("try-%d", seed), "--seed", text_printf("%d", seed), "--db", db);
     assert_contains(railsim("compare", "--db", db).out, "3 runs in 1 group");
+    for (int seed = 4; seed <= 7; seed++)
+        railsim("run", "--trace", scratch_path("two.csv"), "--name", seed < 6 ? "before" : "after",
+                "--seed", text_printf("%d", seed), "--db", db);
+    assert_contains(railsim("compare", "--db", db).out, "7 runs in 3 groups");
 }
 
 static void an_edited_file_shows_in_the_label(void **state)
@@ -199,6 +241,8 @@ int main(void)
         cmocka_unit_test(a_setting_that_the_model_leaves_out_is_no_finding),
         cmocka_unit_test(a_price_changes_no_schedule_and_raises_no_doubt),
         cmocka_unit_test(waits_that_fall_as_jobs_are_turned_away_are_not_better),
+        cmocka_unit_test(failures_make_nothing_better),
+        cmocka_unit_test(a_check_says_what_its_times_leave_out),
         cmocka_unit_test(generated_jobs_that_follow_the_cluster_are_owned_up_to),
         cmocka_unit_test(a_second_addition_is_refused),
         cmocka_unit_test(labels_have_the_users_name_and_the_setting_that_differs),

@@ -103,6 +103,17 @@ static void each_account_has_its_hours_preemptions_and_lost_work(void **state)
     assert_contains(railsim("check", suite).out, "1 passed, 1 failed");
 }
 
+static void an_account_with_a_comma_can_be_asked_for(void **state)
+{
+    const char *db = scratch_path("comma.db");
+
+    (void)state;
+    railsim("run", "--trace", scratch_file("comma.csv", HEADER "a,0,3600,8,\"x,y\"\n"), "--db", db);
+    assert_contains(
+        railsim("compare", "--db", db, "--csv", "--metric", "gpu_hours@account=x,y,jobs").out,
+        "\n\"gpu_hours@account=x,y\",");
+}
+
 static void no_account_is_left_out(void **state)
 {
     const char *db = scratch_path("many.db"), *rows = HEADER;
@@ -228,6 +239,7 @@ int main(void)
         cmocka_unit_test(waits_add_up_against_the_target),
         cmocka_unit_test(a_job_that_waits_for_a_repair_misses),
         cmocka_unit_test(each_account_has_its_hours_preemptions_and_lost_work),
+        cmocka_unit_test(an_account_with_a_comma_can_be_asked_for),
         cmocka_unit_test(no_account_is_left_out),
         cmocka_unit_test(months_are_the_calendars_or_thirty_days),
         cmocka_unit_test(every_metric_of_a_part_that_has_all_jobs_is_the_wholes),

@@ -161,6 +161,54 @@ static void every_rule_is_called_overloaded_when_it_is(void **state)
     }
 }
 
+static const char *summary_with(const char *trace, const char *key, const char *other_key)
+{
+    return railsim("run", "--trace", trace, "--cluster", "h100-64", "--queue", "srtf", "--set", key,
+                   "--set", other_key, "--db", scratch_path("strays.db"))
+        .out;
+}
+
+static void a_stray_arrival_hides_no_overload(void **state)
+{
+    const char *late = text_printf("%sstray,90000000,30,1,a0\n", text_of_file(stream(1, 64, 2)));
+
+    (void)state;
+    assert_contains(summary_with(scratch_file("late.csv", late), "load=1", "seed=1"), "Overloaded");
+    assert_contains(summary_with(stream(1, 64, 2), "add.gpus=1", "add.at=500d"), "Overloaded");
+    assert_null(
+        strstr(summary_with(stream(1, 64, 0.6), "add.gpus=1", "add.at=500d"), "Overloaded"));
+}
+
+/* Two chains of hour-long jobs of a node need two nodes, and no job is eligible for long. */
+static void work_behind_dependencies_is_overload_too(void **state)
+{
+    const char *rows = "job_id,submit,duration,gpus,dependency\n1,0,3600,8,\n2,0,3600,8,\n";
+    const char *db = scratch_path("chains.db");
+
+    (void)state;
+    for (int id = 3; id <= 200; id++)
+        rows = text_printf("%s%d,%d,3600,8,afterok:%d\n", rows, id, (id - 1) / 2 * 3700, id - 2);
+    assert_contains(railsim("size", "--trace", scratch_file("chains.csv", rows), "--cluster",
+                            "h100-8", "--seeds", "1", "--target", "queued_max < 2h", "--db", db)
+                        .out,
+                    "meets it is h100-16.");
+    assert_contains(railsim("size", "--trace", scratch_path("chains.csv"), "--cluster", "h100-8",
+                            "--seeds", "1", "--warmup", "4d", "--target", "queued_max < 2h", "--db",
+                            db)
+                        .out,
+                    "meets it is h100-16.");
+}
+
+static void a_batch_is_shown_whole(void **state)
+{
+    const char *trace =
+        scratch_file("batch.csv", HEADER "a,0,864000,8\nb,1,864000,8\nc,2,864000,48\n");
+
+    (void)state;
+    assert_contains(summary_with(trace, "network=off", "seed=1"),
+                    ">99.9% useful, <0.1% idle, over 10 d\n");
+}
+
 static void under_every_rule_cost_follows_hardware(void **state)
 {
     const char *db = scratch_path("cost.db");
@@ -191,6 +239,9 @@ int main(void)
         cmocka_unit_test(idle_time_after_a_purchase_is_not_worse),
         cmocka_unit_test(no_interval_leaves_its_metrics_range),
         cmocka_unit_test(every_rule_is_called_overloaded_when_it_is),
+        cmocka_unit_test(a_stray_arrival_hides_no_overload),
+        cmocka_unit_test(work_behind_dependencies_is_overload_too),
+        cmocka_unit_test(a_batch_is_shown_whole),
         cmocka_unit_test(under_every_rule_cost_follows_hardware),
     };
 

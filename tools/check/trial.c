@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <unistd.h>
 
 #include "core/array.h"
@@ -39,31 +40,67 @@ static bool needs_baseline(const struct check *check)
     return false;
 }
 
-/* Said whether or not the check passes, since either may then be for the wrong reason. */
+/* Caveats are told whether or not the check passes, since either may be for the wrong reason. */
+PRINTF_LIKE(2, 3) static void add_caveat(struct trial *trial, const char *format, ...)
+{
+    size_t used = strlen(trial->caveat);
+    va_list arguments;
+
+    if (used > 0 && used + 1 < sizeof trial->caveat)
+        trial->caveat[used++] = ' ';
+    va_start(arguments, format);
+    vsnprintf(trial->caveat + used, sizeof trial->caveat - used, format, arguments);
+    va_end(arguments);
+}
+
 static void note_other_yardsticks(struct trial *trial)
 {
     static const char *const KEYS[] = {"pass.counts", "wait_target", "warmup"};
     const struct scenario *scenario = &trial->check->scenario;
-    size_t run = trial_baseline_run(trial, scenario->seed), used = 0;
+    size_t run = trial_baseline_run(trial, scenario->seed);
     const char *model = comparison_text(&trial->baseline, SHEET_IDENTITY, "model", run);
 
     if (strtol(model, NULL, 10) != MODEL_VERSION)
-        used += (size_t)snprintf(trial->caveat, sizeof trial->caveat,
-                                 "The baseline comes from model %.10s, and this is model %d. ",
-                                 model, MODEL_VERSION);
+        add_caveat(trial, "The baseline comes from model %.10s, and this is model %d.", model,
+                   MODEL_VERSION);
     for (size_t i = 0; i < LENGTH_OF(KEYS); i++) {
         struct error unused;
         struct value_text now = value_format(key_find(KEYS[i], &unused), scenario);
         const char *was = comparison_text(&trial->baseline, SHEET_SETTINGS, KEYS[i], run);
 
         if (was && strcmp(was, now.text) != 0)
-            used += (size_t)snprintf(trial->caveat + used, sizeof trial->caveat - used,
-                                     "The baseline had %s=%.30s, and this has %.30s. ", KEYS[i],
-                                     was, now.text);
+            add_caveat(trial, "The baseline had %s=%.30s, and this has %.30s.", KEYS[i], was,
+                       now.text);
     }
-    if (used > 0)
-        snprintf(trial->caveat + used, sizeof trial->caveat - used,
-                 "So the two sides do not measure alike; make the baseline again.");
+    if (*trial->caveat)
+        add_caveat(trial, "So the two sides do not measure alike; make the baseline again.");
+}
+
+static bool asserts_on(const struct check *check, const char *start)
+{
+    for (size_t i = 0; i < check->assertion_count; i++)
+        if (strncmp(check->assertions[i].metric, start, strlen(start)) == 0)
+            return true;
+    return false;
+}
+
+static void note_what_times_leave_out(struct trial *trial)
+{
+    const struct check *check = trial->check;
+    bool on_first_waits = asserts_on(check, "wait_");
+
+    if (!on_first_waits && !asserts_on(check, "queued_") && !asserts_on(check, "jct_"))
+        return;
+    if (trial->tally->overloaded)
+        add_caveat(trial, "The cluster is overloaded, so times depend on the trace's length.");
+    if (trial->tally->rejected_jobs && !asserts_on(check, "admission_rate") &&
+        !asserts_on(check, "pass_rate"))
+        add_caveat(trial,
+                   "Times leave out the jobs that were rejected; assert admission_rate too.");
+    if (trial->tally->requeued_jobs && on_first_waits && !asserts_on(check, "queued_"))
+        add_caveat(
+            trial,
+            "Jobs queued again after their first start, where wait_* ends; queued_* counts that.");
 }
 
 /* A check with absolute bounds alone does without, though a baseline would explain its failure. */
@@ -162,9 +199,14 @@ static bool examine(struct trial *trial, const struct experiment *experiment, ui
 {
     size_t baseline_run = trial_baseline_run(trial, seed);
     const char *digest = comparison_text(&trial->baseline, SHEET_IDENTITY, "digest", baseline_run);
+    const struct metrics *metrics = &experiment->metrics;
     struct run run = experiment_run(experiment);
 
-    measure(trial, &experiment->metrics, baseline_run);
+    measure(trial, metrics, baseline_run);
+    trial->tally->overloaded |= metrics_value(metrics, "overload") > 0;
+    trial->tally->rejected_jobs |= metrics_value(metrics, "missed_rejected") > 0;
+    trial->tally->requeued_jobs |=
+        metrics_value(metrics, "queued_mean_s") > metrics_value(metrics, "wait_mean_s");
     snprintf(trial->tally->digest.text, sizeof trial->tally->digest.text, "%016" PRIx64,
              run.record->digest);
     if (baseline_run == SIZE_MAX || (digest && strcmp(digest, trial->tally->digest.text) == 0) ||
@@ -277,6 +319,7 @@ bool trial_run(struct trial *trial, struct error *error)
     }
     if (trial->breakdown.kind == ERROR_INPUT)
         return trial_blame(trial, error);
+    note_what_times_leave_out(trial);
     for (size_t i = 0; i < check->assertion_count; i++)
         judge(trial, &check->assertions[i], &trial->tally->judgements[i]);
     if (trial_count(trial, STANDING_FAILED) + trial_count(trial, STANDING_ERROR) == 0)

@@ -20,8 +20,9 @@ struct tally {
     struct short_text digest; /* of the last seed */
     uint64_t changed_seeds;   /* whose digest is not the baseline's */
     uint64_t shown_seed;      /* the one that broke down, the first that changed, or the first */
-    struct divergence divergence;  /* of the first that changed */
-    struct judgement judgements[]; /* one for each assertion */
+    bool overloaded, rejected_jobs, requeued_jobs; /* under some seed */
+    struct divergence divergence;                  /* of the first that changed */
+    struct judgement judgements[];                 /* one for each assertion */
 };
 
 /* The caller zeroes it and sets the first five fields. */
@@ -33,7 +34,7 @@ struct trial {
     int64_t timeout_us;        /* of each run */
 
     struct comparison baseline;
-    char caveat[512]; /* how the baseline measures otherwise, as sentences; or empty */
+    char caveat[1024]; /* sentences on why the verdict may mislead; or empty */
     struct tally *tally;
     struct error breakdown; /* why a run did not finish; ERROR_NONE if all did */
     char *diagnosis;        /* lines that help with a failure; NULL if there was none */

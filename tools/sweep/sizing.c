@@ -272,18 +272,21 @@ static struct worst_part find_later_waits(const struct stored *stored,
 
 /* Most jobs are short, so a rule that starves the long ones can meet nearly any target on far too
  * few GPUs. Jobs that all come within a day are a batch to get through, and no stream. */
-static bool falls_behind(const struct target *target, const struct stored *stored)
+static bool falls_behind(const struct sizing *sizing, const struct stored *stored)
 {
     const struct groups *groups = &stored->groups;
+    double window_us = group_mean(groups, groups->items, "steady_window_s").mean * SECOND_US;
 
-    return !target->bounds_load && group_is_overloaded(groups, groups->items) &&
-           group_mean(groups, groups->items, "steady_window_s").mean * SECOND_US >= DAY_US;
+    return !sizing->target.bounds_load && group_is_overloaded(groups, groups->items) &&
+           (double)sizing->base.sim.warmup_us + window_us >= DAY_US;
 }
 
-static void judge(struct candidate *candidate, const struct target *target,
+static void judge(struct candidate *candidate, const struct sizing *sizing,
                   const struct stored *stored)
 {
-    candidate->falls_behind = falls_behind(target, stored);
+    const struct target *target = &sizing->target;
+
+    candidate->falls_behind = falls_behind(sizing, stored);
     candidate->attainment = candidate->falls_behind ? TARGET_MISSED : TARGET_MET;
     candidate->serves = !candidate->falls_behind;
     for (size_t i = 0; i < target->count; i++) {
@@ -325,7 +328,7 @@ static bool evaluate(struct sizing *sizing, struct candidate *candidate, struct 
               stored_list(&stored, run_ids, set.count, error) &&
               stored_load(&stored, first.db, error);
     if (ok)
-        judge(candidate, &sizing->target, &stored);
+        judge(candidate, sizing, &stored);
     stored_clear(&stored);
     free(run_ids);
     return ok;

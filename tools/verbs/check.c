@@ -245,7 +245,7 @@ const struct verb verb_check = {
         "      scenario: {load: 1.2}\n"
         "      assert:\n"
         "        - pass_rate >= 90%\n"
-        "        - wait_p95_s <= baseline + 10%\n\n"
+        "        - queued_p95_s <= baseline + 10%\n\n"
         "The exit status is 1 if any assertion fails, and 3 if a run crashes, exits early or\n"
         "times out.",
     .examples = "railsim check suite.yaml --write-baseline main.db\n"

@@ -53,12 +53,30 @@ static bool read_split(struct study *study, struct error *error)
                      spelling_advice(by, choices, SPLIT_COUNT).text);
 }
 
+/* An account's name may hold a comma. */
+static size_t first_metric_length(const char *list)
+{
+    size_t length = strcspn(list, ",");
+
+    while (list[length] && memchr(list, '@', length)) {
+        const char *next = list + length + 1;
+        struct error unknown;
+        char name[64];
+
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(next, ",@"), next);
+        if (metric_kind_of(name, &unknown))
+            break;
+        length += 1 + strcspn(next, ",");
+    }
+    return length;
+}
+
 static bool ask_for(struct study *study, const char *list, struct error *error)
 {
     for (size_t length; *list; list += length + (list[length] == ',')) {
         char name[256];
 
-        length = strcspn(list, ",");
+        length = first_metric_length(list);
         snprintf(name, sizeof name, "%.*s%s%s", (int)length, list,
                  study->split ? study->split->mark : "", study->split ? SIZE_CLASSES[0] : "");
         if (!metric_kind_of(name, error) || !add_name(&study->asked, list, length, error))
@@ -167,13 +185,10 @@ static bool any_group_has(const struct study *study, const char *metric)
 
 static bool ask_for_usual(struct study *study, struct error *error)
 {
-    static const char *const OF_ALL[] = {"pass_rate",
-                                         "pass_rate_by_gpu_hour",
-                                         "queued_mean_s",
-                                         "queued_p95_s",
-                                         "jct_mean_s",
-                                         "goodput_steady",
-                                         NULL};
+    static const char *const OF_ALL[] = {"pass_rate",      "pass_rate_by_gpu_hour",
+                                         "queued_mean_s",  "queued_p95_s",
+                                         "queued_max_s",   "jct_mean_s",
+                                         "goodput_steady", NULL};
     static const char *const OF_PARTS[] = {"pass_rate", "queued_mean_s", "jct_mean_s", NULL};
     static const char *const OF_ACCOUNTS[] = {
         "pass_rate", "queued_mean_s", "jct_mean_s", "gpu_hours", "preemptions", "gpu_s_lost", NULL};
