@@ -99,8 +99,8 @@ static void tally_job(struct service *service, size_t index)
         [ON_TIME] = job_started_on_time(run->record, fate),
         [STARTED] = started,
         [TIGHTEST] = started && fate->tightest,
-        [INTERRUPTED] =
-            fate->attempts > (fate->outcome != OUTCOME_UNFINISHED) || fate->outcome == OUTCOME_LOST,
+        [INTERRUPTED] = fate->attempts > (fate->outcome != OUTCOME_UNFINISHED) ||
+                        fate->outcome == OUTCOME_LOST || (double)fate->held_us < elapsed_us,
         [ASKED_GPU_US] = units * (double)job->work_us,
         [PASSED_GPU_US] = passed ? units * (double)job->work_us : 0,
         [SLOWDOWNS] = !job_queued(fate) ? 0
@@ -261,6 +261,17 @@ static void tally_times(struct service *service, enum series series, enum split 
         service->large.times[series] = distribution_of(service->times_us + total - large, large);
         service->whole.times[series] = distribution_of(service->times_us, total);
     }
+}
+
+/* Where no job was interrupted, its first wait was all of its time in the queue. */
+static void copy_waits(struct service *service)
+{
+    for (enum split split = 0; split < SPLIT_COUNT; split++)
+        for (size_t part = 0; part < service->parts.counts[split]; part++)
+            service->tallies[split][part].times[QUEUED_TIMES] =
+                service->tallies[split][part].times[WAITS];
+    service->large.times[QUEUED_TIMES] = service->large.times[WAITS];
+    service->whole.times[QUEUED_TIMES] = service->whole.times[WAITS];
 }
 
 static bool add_brief(struct metrics *metrics, const struct tally *tally, const char *suffix)
@@ -437,6 +448,10 @@ static bool measure(struct metrics *metrics, struct service *service)
 {
     tally_sums(service);
     for (enum series series = 0; series < SERIES_COUNT; series++) {
+        if (series == QUEUED_TIMES && service->whole.sums[INTERRUPTED] == 0) {
+            copy_waits(service);
+            continue;
+        }
         count_samples(service, series);
         for (enum split split = 0; split < SPLIT_COUNT; split++)
             tally_times(service, series, split);

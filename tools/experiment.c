@@ -236,7 +236,7 @@ static const char *setting_or(const struct settings *settings, const char *key,
 }
 
 /* A provenance, and what it points to. */
-struct papers {
+struct gathered_provenance {
     struct settings settings;
     struct run_name name;
     struct run_input inputs[5 + MOST_PLUGIN_FILES];
@@ -244,44 +244,45 @@ struct papers {
 };
 
 /* The caller clears the settings, whether or not this succeeds. */
-static bool draw_up(struct papers *papers, const struct experiment *experiment,
-                    const struct scenario *scenario, struct error *error)
+static bool provenance_gather(struct gathered_provenance *gathered,
+                              const struct experiment *experiment, const struct scenario *scenario,
+                              struct error *error)
 {
-    const struct settings *settings = &papers->settings;
+    const struct settings *settings = &gathered->settings;
     const struct plugin *queue = experiment->rules.queue, *placement = experiment->rules.placement;
     const struct fingerprint none = {0};
     struct fingerprint faults =
         experiment->faults ? fault_model_fingerprint(experiment->faults) : none;
     size_t count = 0;
 
-    if (!settings_resolve(scenario, &papers->settings, error))
+    if (!settings_resolve(scenario, &gathered->settings, error))
         return false;
-    papers->name = settings_run_name(scenario);
-    papers->inputs[count++] = (struct run_input){"cluster", setting_or(settings, "cluster", ""),
-                                                 experiment->cluster->fingerprint};
-    papers->inputs[count++] =
+    gathered->name = settings_run_name(scenario);
+    gathered->inputs[count++] = (struct run_input){"cluster", setting_or(settings, "cluster", ""),
+                                                   experiment->cluster->fingerprint};
+    gathered->inputs[count++] =
         (struct run_input){"trace", setting_or(settings, "trace", "built-in"),
                            *scenario->trace ? experiment->workload->fingerprint : none};
     if (faults.bytes > 0) /* a preset is no file */
-        papers->inputs[count++] =
+        gathered->inputs[count++] =
             (struct run_input){"failures", setting_or(settings, "failures", ""), faults};
     if (queue)
-        papers->inputs[count++] = (struct run_input){"queue", queue->path, queue->fingerprint};
+        gathered->inputs[count++] = (struct run_input){"queue", queue->path, queue->fingerprint};
     if (placement)
-        papers->inputs[count++] =
+        gathered->inputs[count++] =
             (struct run_input){"placement", placement->path, placement->fingerprint};
     for (size_t i = 0; i < experiment->plugin_file_count; i++)
-        papers->inputs[count++] =
+        gathered->inputs[count++] =
             (struct run_input){"plugin_files", experiment->plugin_files[i].path,
                                experiment->plugin_files[i].fingerprint};
-    papers->provenance = (struct provenance){
-        .name = papers->name.text,
+    gathered->provenance = (struct provenance){
+        .name = gathered->name.text,
         .version = RAILSIM_VERSION,
         .model = MODEL_VERSION,
         .seed = scenario->seed,
         .settings = settings->items,
         .setting_count = settings->count,
-        .inputs = papers->inputs,
+        .inputs = gathered->inputs,
         .input_count = count,
         .warnings = &experiment->warnings,
         .build = build_identity(),
@@ -294,24 +295,24 @@ bool experiment_store(struct experiment *experiment, const struct scenario *scen
                       struct error *error)
 {
     struct run run = experiment_run(experiment);
-    struct papers papers;
-    bool ok = draw_up(&papers, experiment, scenario, error) &&
-              store_add_run(scenario->db, &run, &experiment->metrics, &papers.provenance,
+    struct gathered_provenance gathered;
+    bool ok = provenance_gather(&gathered, experiment, scenario, error) &&
+              store_add_run(scenario->db, &run, &experiment->metrics, &gathered.provenance,
                             &experiment->run_id, error);
 
-    settings_clear(&papers.settings);
+    settings_clear(&gathered.settings);
     return ok;
 }
 
 bool experiment_identify(const struct experiment *experiment, const struct scenario *scenario,
                          uint64_t *identity, struct error *error)
 {
-    struct papers papers;
-    bool ok = draw_up(&papers, experiment, scenario, error);
+    struct gathered_provenance gathered;
+    bool ok = provenance_gather(&gathered, experiment, scenario, error);
 
     if (ok)
-        *identity = provenance_identity(&papers.provenance);
-    settings_clear(&papers.settings);
+        *identity = provenance_identity(&gathered.provenance);
+    settings_clear(&gathered.settings);
     return ok;
 }
 

@@ -85,53 +85,49 @@ static double wait_target_s(const struct study *study)
     return (double)target_us / SECOND_US;
 }
 
-bool draw_waits(struct plot *plot, const struct study *study)
+/* `caption` goes with the figure, and `if_none` stands in for it. */
+static bool draw_job_times(struct plot *plot, const struct study *study, tail_reader *read,
+                           struct tails tails, const char *caption, const char *if_none)
 {
-    struct tails tails = {.x_label = "All time in the queue",
-                          .y_label = "Jobs that waited longer",
-                          .from_s = 1,
-                          .target_s = wait_target_s(study)};
     size_t runs = 0;
 
-    if (!pool(study, read_waits, &tails, &runs))
+    if (!pool(study, read, &tails, &runs))
         return false;
     if (runs == 0) {
-        bool any_waits = study_mean(study, study->shown[0], "wait_mean_s").count > 0;
-
-        text_add(&plot->caption, "%s", any_waits ? METRICS_ONLY : "No job joined the queue.");
-        return true;
-    }
-    text_add(&plot->caption, "%s",
-             tails_draw(plot, &tails)
-                 ? "Lower is better. A job that never started counts until it was cancelled or the"
-                   " run ended; rejected jobs are left out."
-                 : "No job waited for more than a second.");
-    say_pooled(plot, study, &tails, runs);
-    return true;
-}
-
-bool draw_completion_times(struct plot *plot, const struct study *study)
-{
-    struct tails tails = {.x_label = "Time from submission to end",
-                          .y_label = "Jobs that took no longer",
-                          .from_s = 1,
-                          .cumulative = true};
-    size_t runs = 0;
-
-    if (!pool(study, read_completion_times, &tails, &runs))
-        return false;
-    if (runs == 0) {
-        bool any_jobs = study_mean(study, study->shown[0], "jct_mean_s").count > 0;
+        bool any_jobs = study_mean(study, study->shown[0], "wait_mean_s").count > 0;
 
         text_add(&plot->caption, "%s", any_jobs ? METRICS_ONLY : "No job joined the queue.");
         return true;
     }
-    text_add(&plot->caption, "%s",
-             tails_draw(plot, &tails) ? "Higher is better. A job that never ended counts until the "
-                                        "run did; rejected jobs are left out."
-                                      : "No job took more than a second.");
+    text_add(&plot->caption, "%s", tails_draw(plot, &tails) ? caption : if_none);
     say_pooled(plot, study, &tails, runs);
     return true;
+}
+
+bool draw_waits(struct plot *plot, const struct study *study)
+{
+    const struct tails axes = {.x_label = "All time in the queue",
+                               .y_label = "Jobs that waited longer",
+                               .from_s = 1,
+                               .target_s = wait_target_s(study)};
+
+    return draw_job_times(plot, study, read_waits, axes,
+                          "Lower is better. A job that never started counts until it was cancelled "
+                          "or the run ended; rejected jobs are left out.",
+                          "No job waited for more than a second.");
+}
+
+bool draw_completion_times(struct plot *plot, const struct study *study)
+{
+    const struct tails axes = {.x_label = "Time from submission to end",
+                               .y_label = "Jobs that took no longer",
+                               .from_s = 1,
+                               .cumulative = true};
+
+    return draw_job_times(plot, study, read_completion_times, axes,
+                          "Higher is better. A job that never ended counts until the run did; "
+                          "rejected jobs are left out.",
+                          "No job took more than a second.");
 }
 
 static bool read_latency(const struct study *study, const struct variant *variant, int64_t run_id,

@@ -22,7 +22,7 @@ struct task {
 };
 
 /* One call of batch_run. Its arrays count from the set's first run. */
-struct shift {
+struct batch_call {
     struct batch *batch;
     const struct run_set *set;
     char db[PATH_MAX];
@@ -101,9 +101,9 @@ void run_name_add_seed(struct scenario *scenario)
         run_name_add(scenario, "seed", seed.text);
 }
 
-static void scenario_at(const struct shift *shift, size_t index, struct scenario *scenario)
+static void scenario_at(const struct batch_call *call, size_t index, struct scenario *scenario)
 {
-    shift->set->scenario_of(shift->set->context, shift->set->first + index, scenario);
+    call->set->scenario_of(call->set->context, call->set->first + index, scenario);
 }
 
 static bool lend_trace(struct batch *batch, struct experiment *experiment,
@@ -133,74 +133,75 @@ static bool lend_trace(struct batch *batch, struct experiment *experiment,
 }
 
 /* The run at `index`, and those of its variant after it. */
-static bool identify_variant(struct shift *shift, size_t index, FILE *warnings, struct error *error)
+static bool identify_variant(struct batch_call *call, size_t index, FILE *warnings,
+                             struct error *error)
 {
     struct experiment experiment = {.cluster_warnings = warnings};
     struct scenario scenario;
 
-    scenario_at(shift, index, &scenario);
+    scenario_at(call, index, &scenario);
 
     bool ok = experiment_open_cluster(&experiment, &scenario, error) &&
-              lend_trace(shift->batch, &experiment, &scenario, warnings, error);
-    for (; ok && index < shift->set->count; index += shift->set->variant_count) {
-        scenario_at(shift, index, &scenario);
-        shift->tasks[index].trace = experiment.workload;
-        ok = experiment_identify(&experiment, &scenario, &shift->tasks[index].identity, error);
+              lend_trace(call->batch, &experiment, &scenario, warnings, error);
+    for (; ok && index < call->set->count; index += call->set->variant_count) {
+        scenario_at(call, index, &scenario);
+        call->tasks[index].trace = experiment.workload;
+        ok = experiment_identify(&experiment, &scenario, &call->tasks[index].identity, error);
     }
     experiment.workload = NULL;
     experiment_clear(&experiment);
     return ok;
 }
 
-static bool identify_runs(struct shift *shift, struct error *error)
+static bool identify_runs(struct batch_call *call, struct error *error)
 {
     bool ok = true;
 
-    for (size_t i = 0; ok && i < shift->set->variant_count && i < shift->set->count; i++) {
+    for (size_t i = 0; ok && i < call->set->variant_count && i < call->set->count; i++) {
         char *text = NULL;
         size_t length;
         FILE *warnings = open_memstream(&text, &length);
 
         if (!warnings)
             return error_no_memory(error);
-        ok = identify_variant(shift, i, warnings, error);
+        ok = identify_variant(call, i, warnings, error);
         if (fclose(warnings) == 0)
-            notices_show(&shift->batch->notices, text);
+            notices_show(&call->batch->notices, text);
         free(text);
     }
     return ok;
 }
 
-static bool find_stored_runs(struct shift *shift, struct error *error)
+static bool find_stored_runs(struct batch_call *call, struct error *error)
 {
-    struct database database = {.path = shift->db, .error = error};
+    struct database database = {.path = call->db, .error = error};
     bool empty;
     bool ok = database_open_if_any(&database, &empty);
 
     if (ok && !empty)
         ok = database_execute(&database, "BEGIN", NULL) &&
              database_integer(&database, "SELECT max(run_id) FROM stored_runs", NULL,
-                              &shift->last_run_id);
-    for (size_t i = 0; ok && !empty && i < shift->set->count; i++)
-        ok = runs_find_identical(&database, shift->tasks[i].identity, shift->batch->keeps_rows,
-                                 &shift->run_ids[i]);
+                              &call->last_run_id);
+    for (size_t i = 0; ok && !empty && i < call->set->count; i++)
+        ok = runs_find_identical(&database, call->tasks[i].identity, call->batch->keeps_rows,
+                                 &call->run_ids[i]);
     database_close(&database);
     return ok;
 }
 
 /* Variants come to one run where a key that is varied has no effect under another's value. */
-static bool list_pending(struct shift *shift, struct error *error)
+static bool list_pending(struct batch_call *call, struct error *error)
 {
     struct names seen = {0};
     bool ok = true;
 
-    for (size_t i = 0; ok && i < shift->set->count; i++) {
-        struct short_text identity = format_count(shift->tasks[i].identity);
+    for (size_t i = 0; ok && i < call->set->count; i++) {
+        struct short_text identity = format_count(call->tasks[i].identity);
         uint32_t known = seen.count, number;
 
         ok = names_add(&seen, identity.text, strlen(identity.text), &number);
-        if (seen.count > known && shift->run_ids[i] == 0)
-            shift->pending[shift->pending_count++] = i;
+        if (seen.count > known && call->run_ids[i] == 0)
+            call->pending[call->pending_count++] = i;
     }
     names_clear(&seen);
     return ok || error_no_memory(error);
@@ -209,22 +210,22 @@ static bool list_pending(struct shift *shift, struct error *error)
 /* Ids follow the order of the runs, and not the order in which they happen to finish. */
 static bool work(void *context, size_t task, struct error *error)
 {
-    const struct shift *shift = context;
-    size_t index = shift->pending[task];
+    const struct batch_call *call = context;
+    size_t index = call->pending[task];
     struct scenario scenario;
     struct experiment experiment = {
-        .workload = shift->tasks[index].trace,
-        .keeping = {.metrics_only = !shift->batch->keeps_rows,
+        .workload = call->tasks[index].trace,
+        .keeping = {.metrics_only = !call->batch->keeps_rows,
                     .once = true,
-                    .run_id = shift->last_run_id + 1 + (int64_t)task},
+                    .run_id = call->last_run_id + 1 + (int64_t)task},
     };
     uint64_t identity;
 
-    scenario_at(shift, index, &scenario);
+    scenario_at(call, index, &scenario);
     if (!experiment_open_cluster(&experiment, &scenario, error) ||
         !experiment_identify(&experiment, &scenario, &identity, error))
         return false;
-    if (identity != shift->tasks[index].identity)
+    if (identity != call->tasks[index].identity)
         return error_set(error, ERROR_INPUT, "one of its files has changed since the work began");
     if (!experiment_simulate(&experiment, &scenario, NULL, error))
         return false;
@@ -236,74 +237,73 @@ static bool work(void *context, size_t task, struct error *error)
 
 static void finished(void *context, size_t task, const char *warnings, const struct error *failure)
 {
-    struct shift *shift = context;
-    struct notices *notices = &shift->batch->notices;
+    struct batch_call *call = context;
+    struct notices *notices = &call->batch->notices;
 
     notices_show(notices, warnings);
     if (failure) {
         struct scenario scenario;
 
-        scenario_at(shift, shift->pending[task], &scenario);
+        scenario_at(call, call->pending[task], &scenario);
         progress_erase(&notices->progress);
         fprintf(stderr, "railsim: run \"%s\" failed: %s\n", settings_run_name(&scenario).text,
                 failure->message);
-        shift->failed++;
-        shift->worst = failure->kind > shift->worst ? failure->kind : shift->worst;
+        call->failed++;
+        call->worst = failure->kind > call->worst ? failure->kind : call->worst;
     }
-    progress_count(&notices->progress, shift->batch->activity, ++shift->done, shift->pending_count,
+    progress_count(&notices->progress, call->batch->activity, ++call->done, call->pending_count,
                    "runs");
 }
 
-static bool run_pending(struct shift *shift, struct error *error)
+static bool run_pending(struct batch_call *call, struct error *error)
 {
-    struct batch *batch = shift->batch;
-    struct pool pool = {shift->pending_count, batch->worker_count, work, finished, shift};
+    struct batch *batch = call->batch;
+    struct pool pool = {call->pending_count, batch->worker_count, work, finished, call};
 
-    if (shift->pending_count > 0 && !(store_check_writable(shift->db, error) &&
-                                      pool_run(&pool, error) && find_stored_runs(shift, error)))
+    if (call->pending_count > 0 && !(store_check_writable(call->db, error) &&
+                                     pool_run(&pool, error) && find_stored_runs(call, error)))
         return false;
-    batch->ran += shift->pending_count - shift->failed;
-    batch->reused += shift->set->count - shift->pending_count;
-    batch->failed += shift->failed;
-    return shift->failed == 0 ||
-           error_set(error, shift->worst, "%zu of %zu runs failed%s", shift->failed,
-                     shift->set->count,
-                     shift->failed < shift->set->count
+    batch->ran += call->pending_count - call->failed;
+    batch->reused += call->set->count - call->pending_count;
+    batch->failed += call->failed;
+    return call->failed == 0 ||
+           error_set(error, call->worst, "%zu of %zu runs failed%s", call->failed, call->set->count,
+                     call->failed < call->set->count
                          ? "; the others are stored, and the same command tries these again"
                          : "");
 }
 
 bool batch_check_files(struct batch *batch, const struct run_set *set, struct error *error)
 {
-    struct shift shift = {
-        .batch = batch, .set = set, .tasks = calloc(set->count, sizeof *shift.tasks)};
-    bool ok = shift.tasks ? identify_runs(&shift, error) : error_no_memory(error);
+    struct batch_call call = {
+        .batch = batch, .set = set, .tasks = calloc(set->count, sizeof *call.tasks)};
+    bool ok = call.tasks ? identify_runs(&call, error) : error_no_memory(error);
 
-    free(shift.tasks);
+    free(call.tasks);
     return ok;
 }
 
 bool batch_run(struct batch *batch, const struct run_set *set, int64_t *run_ids,
                struct error *error)
 {
-    struct shift shift = {.batch = batch,
-                          .set = set,
-                          .tasks = calloc(set->count, sizeof *shift.tasks),
-                          .run_ids = run_ids,
-                          .pending = calloc(set->count, sizeof *shift.pending)};
+    struct batch_call call = {.batch = batch,
+                              .set = set,
+                              .tasks = calloc(set->count, sizeof *call.tasks),
+                              .run_ids = run_ids,
+                              .pending = calloc(set->count, sizeof *call.pending)};
     struct scenario first;
-    bool ok = shift.tasks && shift.pending;
+    bool ok = call.tasks && call.pending;
 
-    scenario_at(&shift, 0, &first);
-    memcpy(shift.db, first.db, sizeof shift.db);
+    scenario_at(&call, 0, &first);
+    memcpy(call.db, first.db, sizeof call.db);
     memset(run_ids, 0, set->count * sizeof *run_ids);
     if (ok)
-        ok = identify_runs(&shift, error) && find_stored_runs(&shift, error) &&
-             list_pending(&shift, error) && run_pending(&shift, error);
+        ok = identify_runs(&call, error) && find_stored_runs(&call, error) &&
+             list_pending(&call, error) && run_pending(&call, error);
     else
         error_no_memory(error);
     progress_erase(&batch->notices.progress);
-    free(shift.tasks);
-    free(shift.pending);
+    free(call.tasks);
+    free(call.pending);
     return ok;
 }
