@@ -62,6 +62,8 @@ static enum rs_status set_up(struct rs_core *core, const struct rs_config *confi
 
     enum rs_status status = machine_init(&core->machine, config);
     if (status == RS_OK)
+        status = site_init(&core->site, config->site, &core->machine);
+    if (status == RS_OK)
         status = choose_queue_rule(core, config);
     if (status == RS_OK)
         status = choose_placement_rule(core, config);
@@ -70,7 +72,8 @@ static enum rs_status set_up(struct rs_core *core, const struct rs_config *confi
     core->search.core = core;
     size_t spans_a_node = config->shares_span_gpus ? core->machine.most.gpus + 1 : 1;
     core->proposal.spans = calloc(config->node_count * spans_a_node, sizeof *core->proposal.spans);
-    if (!core->proposal.spans || !search_init(&core->search, &core->machine) ||
+    core->denied_now = calloc(core->machine.words, sizeof *core->denied_now);
+    if (!core->proposal.spans || !core->denied_now || !search_init(&core->search, &core->machine) ||
         !space_init(&core->live, &core->machine) || !space_init(&core->up, &core->machine) ||
         !space_init(&core->healthy, &core->machine) ||
         !space_init(&core->roster.space, &core->machine))
@@ -112,7 +115,11 @@ void rs_destroy(struct rs_core *core)
     policy_close(&core->queue_policy);
     policy_close(&core->placement_policy);
     free(core->placement_state);
-    queue_clear(core);
+    queues_clear(&core->queues);
+    jobspecs_clear(&core->specs);
+    terms_table_clear(&core->terms);
+    site_clear(&core->site);
+    free(core->denied_now);
     jobs_clear(core);
     free(core->request.components);
     free(core->decisions);
@@ -139,12 +146,16 @@ enum rs_status rs_decide(struct rs_core *core, int64_t now_us, int64_t *wake_us)
         return RS_NO_MEMORY;
     core->stats.passes++;
     jobs_extend_overruns(core);
+    if (core->site.reservation_count)
+        core->queues.known_head = NO_JOB; /* time alone can keep it out, or let another in */
     /* A start or a rejection can open another job's gate in the same instant. */
     do {
         if (!gates_open_due(core) || !core->queue_rule->decide(core, wake_us))
             return RS_NO_MEMORY;
     } while (gates_next_us(core) <= now_us);
     *wake_us = earlier_of(*wake_us, gates_next_us(core));
+    if (core->site.reservation_count && !core->queue_rule->traits.as_slurm)
+        *wake_us = earlier_of(*wake_us, site_wake_us(core));
     return core->stats.policy_fault ? RS_POLICY_FAULT : RS_OK;
 }
 

@@ -23,9 +23,24 @@ static enum rs_status reject(struct rs_core *core, uint64_t job, enum rs_reason 
     return decision_add(core, &no) ? RS_OK : RS_NO_MEMORY;
 }
 
-static enum rs_status tell_queue_rule(struct rs_core *core, uint32_t slot, enum rs_reason *never)
+/* Has the site, the queue and its rule take note of a job that is submitted or adopted. */
+static enum rs_status admit(struct rs_core *core, uint32_t slot)
 {
-    return core->queue_rule->admit ? core->queue_rule->admit(core, slot, never) : RS_OK;
+    struct job_slot *job = &core->jobs[slot];
+    enum rs_status status = site_terms(core, job->owner, job->spec, &job->terms);
+
+    if (status != RS_OK)
+        return status;
+    return queue_admit(core, job) &&
+                   (!core->queue_rule->admit || core->queue_rule->admit(core, slot))
+               ? RS_OK
+               : RS_NO_MEMORY;
+}
+
+static enum rs_reason why_never(const struct job_slot *job)
+{
+    return job->terms && job->terms->limits.exceeded_alone ? RS_NEVER_LIMIT
+                                                           : job->spec->shape.never;
 }
 
 /* If the job first waits for a stricter shape, this makes the request being read that shape. */
@@ -66,7 +81,9 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
     if (!slot)
         return RS_NO_MEMORY;
     core->jobs[slot].gate.patient_spec = patient_spec;
-    status = tell_queue_rule(core, slot, &never);
+    status = admit(core, slot);
+    if (status == RS_OK)
+        never = why_never(&core->jobs[slot]);
     if (status != RS_OK || never) {
         job_forget(core, slot);
         return never ? reject(core, event->job, never) : status;
@@ -146,8 +163,7 @@ static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
     uint32_t slot = spec ? job_create(core, event->job, spec, core->request.components) : NO_JOB;
     if (!slot)
         return RS_NO_MEMORY;
-    enum rs_reason ignored; /* it runs already */
-    status = tell_queue_rule(core, slot, &ignored);
+    status = admit(core, slot);
     if (status == RS_OK && job_adopt(core, slot, event))
         return RS_OK;
     job_forget(core, slot);
@@ -166,9 +182,9 @@ static enum rs_status requeue(struct rs_core *core, uint32_t slot, bool ran)
     job->gate.begin_us = core->now_us + (ran ? core->requeue_delay_us : 0);
     if (ran)
         job->submit_us = core->now_us;
-    /* An adopted job may have run in a shape that could never be placed here. */
-    if (job->spec->shape.never)
-        job_reject(core, slot, job->spec->shape.never);
+    /* An adopted job may have run in a shape, or beyond a limit, that could never start here. */
+    if (why_never(job))
+        job_reject(core, slot, why_never(job));
     else
         gates_pass(core, slot);
     return RS_OK;
@@ -274,7 +290,9 @@ enum rs_status rs_apply(struct rs_core *core, int64_t now_us, const struct rs_ev
     core->now_us = now_us;
     enum rs_status status =
         event->request && !roster_settle(core) ? RS_NO_MEMORY : HANDLERS[event->kind](core, event);
-    if (status != RS_OK)
+    if (status == RS_OK)
+        core->last_change_us = now_us;
+    else
         core->now_us = before_us;
     return status;
 }

@@ -45,9 +45,7 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
     job->submit_us = job->arrived_us = job->eligible_us = core->now_us;
     job->run_us = 0;
     job->passed_with = 0;
-    job->owner = (struct job_owner){request->user,      request->account, request->association,
-                                    request->partition, request->qos,     request->reservation,
-                                    request->nice};
+    job->owner = job_owner_of(request);
     job->no_requeue = request->no_requeue;
     job->gate = (struct gate){.usual_spec = spec};
     return slot;
@@ -116,27 +114,18 @@ void job_pick_future_nodes(struct rs_core *core, uint32_t slot, uint64_t *nodes)
 
 bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
-    const struct shape *shape = &core->jobs[slot].spec->shape;
+    const struct job_slot *job = &core->jobs[slot];
 
-    if (!excluded) {
-        const struct layout *layout = fit_find_layout(&core->search, &core->live, shape);
-        if (layout)
-            search_gather(&core->search, &core->live, layout, NULL);
-        return layout != NULL;
-    }
-    for (uint32_t i = 0; i < shape->layout_count; i++) {
-        search_gather(&core->search, &core->live, &shape->layouts[i], excluded);
-        if (search_fits_in(&core->search, ROOT_DOMAIN))
-            return true;
-    }
-    return false;
+    return jobspec_gather(job->spec, &core->search, &core->live,
+                          site_excluded_now(core, job, excluded));
 }
 
 bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
     const struct shape *shape = &core->jobs[slot].spec->shape;
 
-    if (!excluded && flat_applies(core->placement_rule, &core->live, shape)) {
+    if (!excluded && !core->site.reservation_count &&
+        flat_applies(core->placement_rule, &core->live, shape)) {
         if (shape->exclusive_nodes > core->live.empty_count)
             return false;
         core->stats.placements_tried++;
@@ -190,6 +179,7 @@ static void hold(struct rs_core *core, uint32_t slot, const struct rs_span *span
     job->preempted = false;
     gates_note_start(core, slot);
     core->stats.running++;
+    site_count(core, job, USED, true);
     space_claim(&core->live, spans, span_count);
     expect_end(core, slot, start_us + job->limit_us);
     if (core->queue_rule->started)
@@ -201,6 +191,8 @@ bool job_start_as_proposed(struct rs_core *core, uint32_t slot)
     struct job_slot *job = &core->jobs[slot];
     const struct proposal *proposal = &core->proposal;
 
+    assert(job->state == JOB_WAITING || job->state == JOB_PLANNED);
+    assert(site_permits_start(core, job, proposal));
     if (!ARRAY_RESERVE(job->spans, job->span_capacity, proposal->span_count) ||
         !decision_add(core, &(struct rs_decision){.kind = RS_START,
                                                   .job = job->id,
@@ -238,6 +230,7 @@ void job_release(struct rs_core *core, uint32_t slot)
     job->run_us += core->now_us - job->start_us;
     space_release(&core->live, job->spans, job->span_count);
     core->stats.running--;
+    site_count(core, job, USED, false);
     if (core->queue_rule->finished)
         core->queue_rule->finished(core, slot);
 }

@@ -10,8 +10,16 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
 void job_forget(struct rs_core *core, uint32_t slot);
 void jobs_clear(struct rs_core *core);
 
-/* Gathers the candidates of a layout that fits now, if one does. `excluded` may be NULL. */
+/* Gathers the candidates of a layout that fits now, if one does. Like the other searches for a
+ * place now, it leaves out the nodes that reservations deny the job. `excluded` may be NULL. */
 bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded);
+
+static inline bool job_fits_now(struct rs_core *core, uint32_t slot)
+{
+    return shape_fits(&core->search, &core->live, &core->jobs[slot].spec->shape) &&
+           (!core->site.reservation_count || job_gather(core, slot, NULL));
+}
+
 /* Has the placement rule choose among the gathered candidates, which fit. */
 void job_pick_nodes(struct rs_core *core, uint32_t slot);
 /* The same as a set, for candidates that were gathered against core->up. */

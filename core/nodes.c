@@ -7,7 +7,7 @@
 static void announce(struct rs_core *core, uint32_t node)
 {
     core->health_changes++;
-    core->known_head = NO_JOB;
+    core->queues.known_head = NO_JOB;
     if (core->queue_rule->health_changed)
         core->queue_rule->health_changed(core, node);
 }

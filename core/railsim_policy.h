@@ -74,6 +74,17 @@ struct rs_policy {
     void *context; /* the state until `create` sets another */
 };
 
+/* What a built-in queue rule does, for callers that treat some rules differently. */
+struct rs_queue_traits {
+    bool preempts;
+    bool plans;        /* it heeds plan_depth and plan_window_us */
+    bool as_slurm;     /* it takes its order, its timers and its preemption from the site */
+    uint64_t settings; /* bit i: it uses rs_setting_info(i), beyond those that all rules use */
+};
+
+/* For a name that no built-in rule has, they are all 0. NULL is the default rule. */
+const struct rs_queue_traits *rs_queue_traits(const char *rule);
+
 #ifdef __cplusplus
 }
 #endif

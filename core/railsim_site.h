@@ -1,4 +1,5 @@
-/* A Slurm site's scheduling policy, for the queue rule "slurm". Other rules ignore it.
+/* A Slurm site's scheduling policy. Its limits, its reservations and the states of its partitions
+ * hold under every queue rule and plugin. Only "slurm" uses its priorities, loops and preemption.
  *
  * The core copies all of it. A request's number n means entry n - 1 of a table, and 0 means none.
  * Every table has the size of its entries beside it, so that later versions can add fields. */
@@ -128,6 +129,21 @@ static inline void rs_site_defaults(struct rs_site *site)
     site->association_size = sizeof *site->associations;
     site->reservation_size = sizeof *site->reservations;
 }
+
+enum rs_limit_kind {
+    RS_LIMIT_QOS,              /* rs_qos.in_all */
+    RS_LIMIT_QOS_ACCOUNT,      /* rs_qos.each_account */
+    RS_LIMIT_QOS_USER,         /* rs_qos.each_user */
+    RS_LIMIT_ASSOCIATION,      /* rs_association.in_all */
+    RS_LIMIT_ASSOCIATION_USER, /* rs_association.each_user */
+    RS_LIMIT_QOS_JOB,          /* rs_qos.each_job */
+    RS_LIMIT_ASSOCIATION_JOB,  /* rs_association.each_job */
+};
+
+/* Names a limit that such a job exceeds alone, or else one that the running jobs leave it no room
+ * under. RS_UNKNOWN if there is none. It answers under every queue rule. */
+enum rs_status rs_limit_reached(struct rs_core *core, const struct rs_request *request,
+                                enum rs_limit_kind *kind, enum rs_resource *resource);
 
 /* A job's priority, and the weighted factors that it is the sum of, less its nice value. */
 struct rs_job_priority {

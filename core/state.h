@@ -7,6 +7,7 @@
 #include "core/placement/place.h"
 #include "core/policy.h"
 #include "core/settings.h"
+#include "core/site/terms.h"
 
 /* Jobs are known by their slot in rs_core.jobs. */
 #define NO_JOB 0
@@ -46,12 +47,6 @@ struct array {
     uint32_t next_unused;
 };
 
-/* As in struct rs_request. */
-struct job_owner {
-    uint32_t user, account, association, partition, qos, reservation;
-    int32_t nice;
-};
-
 struct job_slot {
     uint64_t id;
     uint64_t serial; /* its place in the order of arrival */
@@ -64,6 +59,8 @@ struct job_slot {
     int64_t run_us;     /* in its earlier attempts */
     int64_t eligible_us, start_us, expected_end_us;
     struct job_owner owner;
+    const struct terms *terms;                       /* NULL if the site has nothing to say of it */
+    struct shape_queue *usual_queue, *patient_queue; /* for the gate's two jobspecs */
     uint32_t passed_with; /* its size, if the rule "rail" let it pass the head */
     bool no_requeue;
     bool preempted; /* this attempt has been told to stop */
@@ -77,17 +74,39 @@ struct job_slot {
     uint32_t next_unused;
 };
 
-/* The waiting jobs of one shape. What is true of the first is true of all, so a pass costs a
- * question for each shape and not for each job. */
+/* See jobspecs.h. */
 struct jobspec {
     struct request request; /* only its shape means anything */
     struct shape shape;
-    uint32_t account;     /* 0 unless the queue rule has lines by account */
-    uint32_t tree, first; /* in queue order, valued by time limit */
-    uint32_t active_at;   /* in rs_core.active_lines, while it has jobs */
-    uint64_t health_seen; /* fits_up is as of this rs_core.health_changes */
-    uint64_t gpu_types;   /* for census_add, which fills it in */
+    uint32_t number;                /* from 1 */
+    struct shape_queue *last_queue; /* of its last job, and mostly of the next too */
+    uint64_t health_seen;           /* fits_up is as of this rs_core.health_changes */
+    uint64_t gpu_types;             /* for census_add, which fills it in */
     bool fits_up;
+};
+
+struct jobspecs {
+    struct jobspec **items;
+    size_t count, capacity;
+    struct map by_hash;
+};
+
+/* Waiting jobs that differ in nothing that decides whether they can start but their time limits. */
+struct shape_queue {
+    struct jobspec *spec;
+    const struct terms *terms;
+    uint32_t account;     /* 0 unless the queue rule has queues by account */
+    uint32_t tree, first; /* in queue order, valued by time limit */
+    uint32_t active_at;   /* in queues.active, while it has jobs */
+};
+
+/* See queue/queue.h. */
+struct queues {
+    struct shape_queue **all, **active;
+    struct backfill_candidate *candidates; /* room for one a queue */
+    size_t count, active_count, capacity, active_capacity, candidate_capacity;
+    struct map by_hash;
+    uint32_t known_head; /* NO_JOB unless it surely is queue_head's answer */
 };
 
 struct pending_decision {
@@ -113,6 +132,11 @@ struct rs_core {
     struct roster roster;
     uint64_t health_changes;
     int64_t now_us;
+    int64_t last_change_us; /* when an event last came, or a job became eligible */
+
+    struct site site;
+    struct terms_table terms;
+    uint64_t *denied_now; /* what site_excluded_now returns */
 
     const struct queue_rule *queue_rule;
     void *queue_state;
@@ -143,11 +167,8 @@ struct rs_core {
     uint32_t first_unused_array;
     struct map array_by_id;
 
-    struct jobspec **lines, **active_lines;
-    struct backfill_candidate *candidates; /* room for one a line */
-    size_t line_count, active_count, line_capacity, active_capacity, candidate_capacity;
-    struct map line_by_hash;
-    uint32_t known_head; /* NO_JOB unless it surely is queue_head's answer */
+    struct jobspecs specs;
+    struct queues queues;
 
     struct pending_decision *decisions;
     size_t decision_count, decisions_taken, decision_capacity;

@@ -22,6 +22,31 @@ enum rs_reason rs_why_waiting(struct rs_core *core, uint64_t job)
         return RS_REASON_NONE;
     if (core->jobs[slot].state == JOB_GATED)
         return gates_why(&core->jobs[slot]);
-    enum rs_reason reason = why_by_room(core, &core->jobs[slot]);
-    return core->queue_rule->why ? core->queue_rule->why(core, slot, reason) : reason;
+    enum rs_reason reason = site_why_waiting(core, slot, why_by_room(core, &core->jobs[slot]));
+    bool unseen = reason == RS_LATER_QUEUE && core->queue_rule->has_yet_to_see &&
+                  core->queue_rule->has_yet_to_see(core, slot);
+
+    return unseen ? RS_LATER_SCHEDULER : reason;
+}
+
+enum rs_status rs_limit_reached(struct rs_core *core, const struct rs_request *request,
+                                enum rs_limit_kind *kind, enum rs_resource *resource)
+{
+    enum rs_status status = request_read(&core->request, &core->machine, request);
+    const struct terms *terms = NULL;
+    struct limit_name limit;
+
+    if (status != RS_OK)
+        return status;
+    core->request.components->most_leaves = 0;
+    const struct jobspec *spec = jobspec_for(core, &core->request);
+    status = spec ? site_terms(core, job_owner_of(core->request.components), spec, &terms)
+                  : RS_NO_MEMORY;
+    if (status != RS_OK)
+        return status;
+    if (!terms || !limits_find_reached(&terms->limits, &core->terms.usage, &limit))
+        return RS_UNKNOWN;
+    *kind = limit.kind;
+    *resource = limit.resource;
+    return RS_OK;
 }

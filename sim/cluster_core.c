@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/railsim_policy.h"
 #include "topologies/slurm/site.h"
 
 uint32_t cluster_gpu_type_named(const struct cluster *cluster, const char *name)
@@ -153,21 +154,23 @@ enum rs_status cluster_core_create_logged(const struct cluster *cluster, struct 
     enum rs_status status = RS_NO_MEMORY;
     struct tables tables;
     struct rs_site policy;
+    bool as_slurm = rs_queue_traits(config.queue)->as_slurm;
 
     if (allocate_tables(&tables, cluster)) {
         describe_hardware(cluster, &tables, &config);
-        if (!config.site && config.queue && strcmp(config.queue, "slurm") == 0) {
+        if (!config.site && (as_slurm || cluster->site->from_slurm)) {
             policy = describe_policy(cluster->site, origin_unix_us, &tables);
             config.site = &policy;
-            config.requeue_delay_us = cluster->site->requeue_delay_us;
         }
+        if (as_slurm)
+            config.requeue_delay_us = cluster->site->requeue_delay_us;
         status = logged_create(logged, &config);
     }
     free_tables(&tables);
     if (status != RS_OK)
         return status;
     note_cluster(cluster, origin_unix_us, logged->journal);
-    return take_nodes_down(cluster, config.site != NULL, logged);
+    return take_nodes_down(cluster, as_slurm, logged);
 }
 
 enum rs_status cluster_core_create_at(const struct cluster *cluster, struct rs_config config,
@@ -183,5 +186,10 @@ enum rs_status cluster_core_create_at(const struct cluster *cluster, struct rs_c
 enum rs_status cluster_core_create(const struct cluster *cluster, struct rs_config config,
                                    struct rs_core **core)
 {
+    struct rs_site none;
+
+    rs_site_defaults(&none);
+    if (!config.site && !rs_queue_traits(config.queue)->as_slurm)
+        config.site = &none;
     return cluster_core_create_at(cluster, config, 0, core);
 }

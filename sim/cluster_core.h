@@ -19,6 +19,7 @@ struct rs_node cluster_core_node(const struct cluster *cluster, uint32_t node);
  * core's time 0, which places reservations. */
 enum rs_status cluster_core_create_at(const struct cluster *cluster, struct rs_config config,
                                       int64_t origin_unix_us, struct rs_core **core);
+/* For questions about the hardware: under a rule other than "slurm", the site is left out. */
 enum rs_status cluster_core_create(const struct cluster *cluster, struct rs_config config,
                                    struct rs_core **core);
 /* The same through a journal, in which it notes the origin (unless 0) and the nodes' names. */

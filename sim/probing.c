@@ -7,6 +7,7 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "sim/shortfall.h"
+#include "topologies/slurm/site.h"
 
 /* All that can make the core answer differently. It is compared as bytes. */
 struct likeness {
@@ -69,7 +70,7 @@ static struct likeness likeness_of(const struct world *world, uint32_t index)
                             .exclusive = details->exclusive,
                             .phase = phase};
 
-    if (strcmp(world->options->queue, "slurm") == 0) {
+    if (world->cluster->site->from_slurm) {
         like.estimate_us = job->estimate_us;
         like.user = job->user;
         like.account = job->account;

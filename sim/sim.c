@@ -6,6 +6,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
+#include "core/railsim_policy.h"
 #include "input/units.h"
 #include "sim/adoption.h"
 #include "sim/allocator.h"
@@ -54,7 +55,7 @@ bool sim_saves_on_preemption(const struct sim_options *options)
 {
     enum saving saving = options->recovery.checkpoint_on_preemption;
 
-    return saving == SAVING_AUTO ? strcmp(options->queue, "slurm") != 0 : saving == SAVING_ON;
+    return saving == SAVING_AUTO ? !rs_queue_traits(options->queue)->as_slurm : saving == SAVING_ON;
 }
 
 /* RS_NEVER when the run is over. */

@@ -145,3 +145,17 @@ uint32_t tree_first_with_value_up_to(const struct tree_entry *entries, uint32_t 
             at = entries[at].child[RIGHT];
     }
 }
+
+uint32_t tree_next_with_value_up_to(const struct tree_entry *entries, uint32_t entry, int64_t value)
+{
+    for (;;) {
+        uint32_t found = tree_first_with_value_up_to(entries, entries[entry].child[RIGHT], value);
+        if (found)
+            return found;
+        while (entries[entry].parent && entries[entries[entry].parent].child[RIGHT] == entry)
+            entry = entries[entry].parent;
+        entry = entries[entry].parent;
+        if (!entry || entries[entry].value <= value)
+            return entry;
+    }
+}

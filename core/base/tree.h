@@ -38,5 +38,7 @@ uint32_t tree_first_above(const struct tree_entry *entries, uint32_t root, int64
 uint32_t tree_last_up_to(const struct tree_entry *entries, uint32_t root, int64_t major);
 uint32_t tree_first_with_value_up_to(const struct tree_entry *entries, uint32_t root,
                                      int64_t value);
+uint32_t tree_next_with_value_up_to(const struct tree_entry *entries, uint32_t entry,
+                                    int64_t value);
 
 #endif

@@ -2,12 +2,14 @@
  * and gets its GPUs on them when it starts. */
 #include "core/array.h"
 #include "core/base/bitmap.h"
+#include "core/base/time.h"
 #include "core/jobs.h"
 #include "core/plan/gaps.h"
 
 static void restart(struct plan *plan)
 {
     plan->refusals.count = 0;
+    plan->last_end_us = 0;
     plan->broken |= !strips_reset(&plan->strips);
 }
 
@@ -17,6 +19,7 @@ static void book_nodes(struct plan *plan, enum booking booking, struct rs_range 
 {
     struct strips *strips = &plan->strips;
 
+    plan->last_end_us = later_of(plan->last_end_us, period.until_us);
     plan->broken = plan->broken || !strips_cut(strips, nodes);
     if (plan->broken)
         return;
@@ -74,9 +77,9 @@ static int64_t pick_earliest(struct plan *plan, struct reservation *reservation,
     int64_t best_us = RS_NEVER;
 
     plan->among = reservation->open;
-    plan->prunes = has_one_part(shape);
+    plan->prunes = has_one_part(shape) && !plan->core->site.reservation_count;
     for (uint32_t i = 0; i < shape->layout_count && latest_us >= plan->core->now_us; i++) {
-        int64_t start_us = gaps_earliest_start(plan, &shape->layouts[i], job->limit_us, latest_us);
+        int64_t start_us = gaps_earliest_start(plan, &shape->layouts[i], job, latest_us);
         if (start_us != RS_NEVER) {
             best = &shape->layouts[i];
             best_us = start_us;
@@ -86,7 +89,7 @@ static int64_t pick_earliest(struct plan *plan, struct reservation *reservation,
     if (!best)
         return RS_NEVER;
     if (best != plan->core->search.layout)
-        gaps_earliest_start(plan, best, job->limit_us, best_us);
+        gaps_earliest_start(plan, best, job, best_us);
     gaps_rank_candidates(plan, best_us);
     job_pick_nodes(plan->core, slot);
     return best_us;

@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
+#include "core/site/enforce.h"
 
 /* Nodes of one strip that a part may use, and their next gap. A list ends with one of no nodes. */
 struct piece {
@@ -142,26 +143,44 @@ static int64_t look_at_part(struct plan *plan, uint32_t index, struct gap_query 
 }
 
 /* Every part has just been looked at for that time. */
-static bool fits_at(struct plan *plan, int64_t start_us)
+static bool fits_at(struct plan *plan, const struct job_slot *job, int64_t start_us)
 {
     const struct search *search = &plan->core->search;
+    bool has_reservations = plan->core->site.reservation_count > 0;
 
+    if (has_reservations)
+        site_denied_nodes(plan->core, job, start_us, plan->denied);
     for (uint32_t part = 0; part < search->layout->part_count; part++) {
         uint64_t *candidates = search_candidates(search, part);
         bitmap_clear(candidates, search->machine->words);
         for (const struct piece *piece = pieces_of(plan, part); piece->end_node; piece++)
             if (piece->gap.first_us <= start_us)
                 bitmap_add_range(candidates, piece->first_node, piece->end_node);
+        if (has_reservations)
+            bitmap_subtract(candidates, plan->denied, search->machine->words);
     }
     return search_fits_in(search, ROOT_DOMAIN);
 }
 
-int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout, int64_t duration_us,
-                            int64_t latest_us)
+/* When the site's reservations may next let in a job that they have just kept out, or RS_NEVER. */
+static int64_t next_site_change_us(const struct plan *plan, const struct gap_query *query)
+{
+    const struct site *site = &plan->core->site;
+    int64_t change_us = reservations_next_change_us(site, query->earliest_us);
+    int64_t idle_from_us = later_of(plan->last_end_us, plan->core->now_us);
+
+    return change_us <= earlier_of(query->latest_us, FAR_FUTURE_US - 1) &&
+                   change_us <= reservations_exhausted_us(site, idle_from_us)
+               ? change_us
+               : RS_NEVER;
+}
+
+int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout,
+                            const struct job_slot *job, int64_t latest_us)
 {
     struct search *search = &plan->core->search;
     struct gap_query query = {
-        .duration_us = duration_us, .earliest_us = plan->core->now_us, .latest_us = latest_us};
+        .duration_us = job->limit_us, .earliest_us = plan->core->now_us, .latest_us = latest_us};
 
     if (!ARRAY_RESERVE(plan->pieces, plan->piece_capacity,
                        (size_t)layout->part_count * (search->machine->node_count + 1))) {
@@ -177,9 +196,10 @@ int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout, int6
         int64_t enough_us = query.earliest_us, next_opening_us = RS_NEVER;
         for (uint32_t part = 0; part < layout->part_count && enough_us != RS_NEVER; part++)
             enough_us = later_of(enough_us, look_at_part(plan, part, &query, &next_opening_us));
-        if (enough_us == query.earliest_us && fits_at(plan, enough_us))
+        if (enough_us == query.earliest_us && fits_at(plan, job, enough_us))
             break;
-        query.earliest_us = later_of(enough_us, next_opening_us);
+        query.earliest_us =
+            later_of(enough_us, earlier_of(next_opening_us, next_site_change_us(plan, &query)));
     }
     return query.earliest_us;
 }

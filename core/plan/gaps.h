@@ -39,8 +39,8 @@ static inline bool gaps_any_on(const struct plan *plan, uint32_t strip, const st
 
 /* Looks at the nodes of plan->among, and may drop those that have no gap in time. Unless the answer
  * is RS_NEVER, the core's search is left with the candidates for that time. */
-int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout, int64_t duration_us,
-                            int64_t latest_us);
+int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout,
+                            const struct job_slot *job, int64_t latest_us);
 
 /* Adds to those candidates how full each will be, which placement rules look at. */
 void gaps_rank_candidates(struct plan *plan, int64_t start_us);

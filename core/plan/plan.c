@@ -9,7 +9,8 @@ bool plan_init(struct plan *plan, struct rs_core *core)
     plan->core = core;
     plan->openings = calloc(machine->node_count, sizeof *plan->openings);
     plan->by_free = calloc((machine->most.gpus + 1) * machine->words, sizeof *plan->by_free);
-    return strips_init(&plan->strips, &core->up) && plan->openings && plan->by_free;
+    plan->denied = calloc(machine->words, sizeof *plan->denied);
+    return strips_init(&plan->strips, &core->up) && plan->denied && plan->openings && plan->by_free;
 }
 
 void plan_clear(struct plan *plan)
@@ -22,6 +23,7 @@ void plan_clear(struct plan *plan)
     free(plan->pieces);
     free(plan->openings);
     free(plan->by_free);
+    free(plan->denied);
 }
 
 void plan_rebuild(struct plan *plan, const struct plan_kind *kind)

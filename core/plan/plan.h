@@ -43,6 +43,7 @@ struct plan {
 
     struct strips strips;
     struct refusals refusals;
+    int64_t last_end_us; /* no booking has ended later */
 
     /* The rest is scratch for gaps.c. */
     struct piece *pieces; /* a list for each part */
@@ -51,10 +52,10 @@ struct plan {
         int64_t at_us;
         uint32_t nodes;
     } * openings;
-    uint64_t *by_free;
+    uint64_t *by_free, *denied;
     uint64_t *among;                 /* the open nodes of the reservation at hand */
     const struct reservation *mover; /* that reservation, if it is still booked */
-    bool prunes;                     /* its job has one layout of one part */
+    bool prunes;                     /* one layout of one part, on any node that has a gap */
 };
 
 struct plan_kind {

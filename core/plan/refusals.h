@@ -10,10 +10,10 @@ struct plan;
 /* A zeroed one is empty. */
 struct refusals {
     struct refusal {
-        const struct jobspec *spec; /* NULL if nothing is known */
-        int64_t end_us;             /* none of its jobs can start now and run until then */
+        const struct shape_queue *queue; /* NULL if nothing is known */
+        int64_t end_us;                  /* none of its jobs can start now and run until then */
         uint64_t gains_seen;
-    } * items; /* by the line's place among the active ones */
+    } * items; /* by the shape queue's place among the active ones */
     size_t count, capacity;
 };
 

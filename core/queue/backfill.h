@@ -5,10 +5,10 @@
 #include "core/state.h"
 
 struct backfill_candidate {
-    struct jobspec *spec;
+    const struct shape_queue *queue;
     uint32_t slot;
     struct tree_key key;
-    int64_t longest_us; /* what is still worth trying in this line */
+    int64_t longest_us; /* what is still worth trying in this queue */
 };
 
 /* Asked about a job that fits now. To admit it, fill core->proposal and return true. To refuse it,

@@ -21,7 +21,7 @@ struct conservative {
     struct reservation trial; /* for a job beyond the depth */
 
     int64_t next_start_us;
-    size_t lines_seen;
+    size_t specs_seen;
     uint64_t roster_seen;
     bool needs_nodes; /* counting is not enough, and never will be again */
     bool outdated, gained_room;
@@ -39,6 +39,7 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
     rule->depth = config->plan_depth;
     rule->window_us = config->plan_window_us ? config->plan_window_us : FAR_FUTURE_US;
     rule->outdated = true;
+    rule->needs_nodes = core->site.reservation_count > 0;
     return plan_init(&rule->plan, core) ? RS_OK : RS_NO_MEMORY;
 }
 
@@ -115,6 +116,7 @@ static void withdrawn(struct rs_core *core, uint32_t slot)
 
     while (rule->reservations[at].slot != slot)
         at++;
+    site_set_aside(core, slot, false);
     if (!rule->outdated)
         plan_withdraw(&rule->plan, &rule->reservations[at]);
     rule->gained_room = true;
@@ -124,8 +126,10 @@ static void withdrawn(struct rs_core *core, uint32_t slot)
 
 static void remake_plan(struct rs_core *core, struct conservative *rule)
 {
-    for (size_t i = 0; i < rule->count; i++)
+    for (size_t i = 0; i < rule->count; i++) {
+        site_set_aside(core, rule->reservations[i].slot, false);
         queue_add(core, rule->reservations[i].slot);
+    }
     rule->count = 0;
     rule->outdated = false;
     plan_rebuild(&rule->plan, rule->needs_nodes ? &PLAN_BY_NODE : &PLAN_BY_COUNT);
@@ -153,11 +157,11 @@ static void update_plan(struct rs_core *core, struct conservative *rule)
     struct plan *plan = &rule->plan;
 
     if (rule->roster_seen != core->roster.changes)
-        rule->lines_seen = 0;
+        rule->specs_seen = 0;
     rule->roster_seen = core->roster.changes;
     rule->needs_nodes |= !core->roster.uniform;
-    for (; rule->lines_seen < core->line_count; rule->lines_seen++) {
-        const struct shape *shape = &core->lines[rule->lines_seen]->shape;
+    for (; rule->specs_seen < core->specs.count; rule->specs_seen++) {
+        const struct shape *shape = &core->specs.items[rule->specs_seen]->shape;
         rule->needs_nodes |=
             !shape->never && !shape->needs_nodes_away && !plan_can_count_job(core, shape);
     }
@@ -179,28 +183,50 @@ static bool start_as_proposed(struct rs_core *core, struct conservative *rule, u
     return started;
 }
 
+/* Setting its share of each cap aside keeps a planned job within its limits, with one exception:
+ * a job whose QOS overrides a limit still counts towards it, and may fill it. */
+static bool drop_if_at_limit(struct rs_core *core, struct conservative *rule,
+                             struct reservation *reservation)
+{
+    const struct terms *terms = core->jobs[reservation->slot].terms;
+
+    if (!terms || limits_have_room(&terms->limits, &core->terms.usage, 0))
+        return false;
+    site_set_aside(core, reservation->slot, false);
+    plan_withdraw(&rule->plan, reservation);
+    queue_add(core, reservation->slot);
+    return rule->gained_room = true;
+}
+
+static bool start_if_due(struct rs_core *core, struct conservative *rule,
+                         struct reservation *reservation)
+{
+    if (reservation->start_us != core->now_us || rule->plan.broken)
+        return false;
+    rule->plan.kind->propose(&rule->plan, reservation);
+    site_set_aside(core, reservation->slot, false);
+    rule->due = reservation;
+    bool started = start_as_proposed(core, rule, reservation->slot);
+    rule->due = NULL;
+    if (!started)
+        site_set_aside(core, reservation->slot, true);
+    return started;
+}
+
 static void start_due(struct rs_core *core, struct conservative *rule)
 {
-    struct plan *plan = &rule->plan;
-    int64_t next_start_us = RS_NEVER;
     size_t kept = 0;
 
+    rule->next_start_us = RS_NEVER;
     for (size_t i = 0; i < rule->count; i++) {
         struct reservation *reservation = &rule->reservations[i];
-        if (reservation->start_us == core->now_us && !plan->broken) {
-            plan->kind->propose(plan, reservation);
-            rule->due = reservation;
-            bool started = start_as_proposed(core, rule, reservation->slot);
-            rule->due = NULL;
-            if (started)
-                continue;
-        }
-        next_start_us = earlier_of(next_start_us, reservation->start_us);
+        if (drop_if_at_limit(core, rule, reservation) || start_if_due(core, rule, reservation))
+            continue;
+        rule->next_start_us = earlier_of(rule->next_start_us, reservation->start_us);
         if (kept++ != i)
             swap(&rule->reservations[kept - 1], reservation);
     }
     rule->count = kept;
-    rule->next_start_us = next_start_us;
 }
 
 static struct reservation *spare_reservation(struct conservative *rule, uint32_t slot)
@@ -234,6 +260,7 @@ static bool reserve_or_start(struct rs_core *core, struct conservative *rule, ui
     }
     plan->kind->book(plan, TAKE, reservation);
     queue_remove(core, slot);
+    site_set_aside(core, slot, true);
     core->jobs[slot].state = JOB_PLANNED;
     rule->count++;
     rule->next_start_us = earlier_of(rule->next_start_us, reservation->start_us);
@@ -266,8 +293,10 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 {
     struct conservative *rule = core->queue_state;
 
-    update_plan(core, rule);
-    start_due(core, rule);
+    do {
+        update_plan(core, rule);
+        start_due(core, rule);
+    } while (rule->gained_room && !rule->plan.broken);
     core->stats.plan_depth = rule->depth ? rule->depth : rule->plan.kind->default_depth;
     for (uint32_t slot; !rule->plan.broken && (slot = queue_head(core));) {
         if (rule->count >= core->stats.plan_depth || !reserve_or_start(core, rule, slot)) {
@@ -282,6 +311,7 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 const struct queue_rule CONSERVATIVE_RULE = {
     .name = "conservative",
     .summary = "Give every job a reservation that no later one may delay",
+    .traits.plans = true,
     .decide = decide,
     .create = create,
     .destroy = destroy,

@@ -128,18 +128,23 @@ static double dominant_share(const struct drf *drf, struct account account)
     return most;
 }
 
+static bool is_ahead_in(const struct rs_core *core, const struct account *account, uint32_t slot)
+{
+    return slot && (!account->head || core->jobs[slot].serial < core->jobs[account->head].serial);
+}
+
 static bool find_heads(struct rs_core *core, struct drf *drf)
 {
     for (size_t i = 0; i < drf->count; i++)
         drf->accounts[i].head = NO_JOB;
-    for (size_t i = 0; i < core->active_count; i++) {
-        struct jobspec *spec = core->active_lines[i];
-        struct account *account = account_of(drf, &core->jobs[spec->first]);
+    for (size_t i = 0; i < core->queues.active_count; i++) {
+        uint32_t slot = core->queues.active[i]->first;
+        struct account *account = account_of(drf, &core->jobs[slot]);
         if (!account)
             return false;
-        if ((!account->head || core->jobs[spec->first].serial < core->jobs[account->head].serial) &&
-            jobspec_fits_up(core, spec))
-            account->head = spec->first;
+        if (is_ahead_in(core, account, slot) &&
+            is_ahead_in(core, account, slot = queue_next_runnable(core, slot)))
+            account->head = slot;
     }
     return true;
 }
@@ -269,7 +274,8 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 const struct queue_rule DRF_RULE = {
     .name = "drf",
     .summary = "Serve the account with the lowest dominant share; lend and reclaim idle quota",
-    .lines_by_account = true,
+    .traits = {.preempts = true, .settings = PREEMPTION_SETTINGS},
+    .queues_by_account = true,
     .decide = decide,
     .create = create,
     .destroy = destroy,

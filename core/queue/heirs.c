@@ -66,6 +66,7 @@ void heirs_end_pass(struct heirs *heirs, struct rs_core *core)
 
         if (core->jobs[slot].state == JOB_WAITING) {
             count_as_gone(core, &core->jobs[slot]);
+            site_set_aside(core, slot, false);
             if (!heirs->stay_in_queue)
                 queue_put_back(core, slot);
         } else {
@@ -121,6 +122,7 @@ bool heirs_place(struct heirs *heirs, struct rs_core *core, uint32_t slot)
     if (!heirs->stay_in_queue)
         queue_remove(core, slot);
     count_as_holding(core, job);
+    site_set_aside(core, slot, true);
     return true;
 }
 

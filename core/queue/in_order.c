@@ -26,16 +26,19 @@ static bool decide_greedily(struct rs_core *core, int64_t *wake_us)
     return backfill(core, admit_any, IN_QUEUE_ORDER);
 }
 
+/* A backfilled job can bring the head to a limit, and then the next job is the head. */
 bool backfill_behind_head(struct rs_core *core, enum backfill_order order)
 {
-    uint32_t head;
-
-    if (!start_in_order(core, &head))
-        return false;
-    if (!head)
-        return true;
-    promise_make(core, head);
-    return backfill(core, promise_admit, order);
+    for (uint32_t head; start_in_order(core, &head);) {
+        if (!head)
+            return true;
+        promise_make(core, head);
+        if (!backfill(core, promise_admit, order))
+            return false;
+        if (site_allows(core, core->jobs[head].terms))
+            return true;
+    }
+    return false;
 }
 
 static bool decide_easy(struct rs_core *core, int64_t *wake_us)

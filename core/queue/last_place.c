@@ -8,8 +8,9 @@ static bool candidates_settle_it(const struct rs_core *core, const struct shape 
 {
     const struct layout *layout = shape->layouts;
 
-    return core->placement_rule->lowest_of_equals && shape->layout_count == 1 &&
-           layout->part_count == 1 && shape->full_nodes == layout->node_count;
+    return core->placement_rule->lowest_of_equals && !core->site.reservation_count &&
+           shape->layout_count == 1 && layout->part_count == 1 &&
+           shape->full_nodes == layout->node_count;
 }
 
 bool last_place_holds(const struct last_place *last, struct rs_core *core, uint32_t slot)

@@ -48,11 +48,9 @@ static struct ranking *ranking_of(const struct rs_core *core)
     return &((struct preemptive *)core->queue_state)->ranking;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the table dictates the type. */
-static enum rs_status admit(struct rs_core *core, uint32_t slot, enum rs_reason *never)
+static bool admit(struct rs_core *core, uint32_t slot)
 {
-    (void)never;
-    return ranking_admit(ranking_of(core), core, slot) ? RS_OK : RS_NO_MEMORY;
+    return ranking_admit(ranking_of(core), core, slot);
 }
 
 static void held(struct rs_core *core, const struct job_slot *job)
@@ -150,9 +148,9 @@ static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t
 static bool start_uncontested(struct rs_core *core, struct preemptive *rule)
 {
     turns_reopen(&rule->turns, core);
-    for (uint32_t slot; (slot = turns_next(&rule->turns));) {
+    for (uint32_t slot; (slot = turns_next(&rule->turns, core));) {
         if (!heirs_propose(&rule->heirs, core, slot)) {
-            turns_set_aside(&rule->turns);
+            turns_set_aside(&rule->turns, core);
             continue;
         }
         turns_go_on(&rule->turns, core);
@@ -168,8 +166,8 @@ static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int6
 
     if (!turns_begin(&rule->turns, core))
         return false;
-    for (uint32_t slot; (slot = turns_next(&rule->turns));) {
-        if (has_room_now(core, slot)) {
+    for (uint32_t slot; (slot = turns_next(&rule->turns, core));) {
+        if (job_fits_now(core, slot)) {
             turns_go_on(&rule->turns, core);
             if (!heirs_place(&rule->heirs, core, slot))
                 return false;
@@ -181,7 +179,7 @@ static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int6
         if (!find_victims(core, rule, slot))
             return false;
         if (rule->victims.count == 0) {
-            turns_set_aside(&rule->turns);
+            turns_set_aside(&rule->turns, core);
             failed++;
         } else if (!heirs_preempt(&rule->heirs, core, &rule->victims)) {
             return false;
@@ -269,6 +267,7 @@ static const struct rs_policy LEAST_RECEIVED = {.size = sizeof LEAST_RECEIVED,
 const struct queue_rule SRTF_RULE = {
     .name = "srtf",
     .summary = "Preempt for the job with the least of its estimate left",
+    .traits = {.preempts = true, .settings = PREEMPTION_SETTINGS},
     .policy = &LEAST_LEFT,
     .decide = decide,
     .create = create,
@@ -281,6 +280,9 @@ const struct queue_rule SRTF_RULE = {
 const struct queue_rule TIRESIAS_RULE = {
     .name = "tiresias",
     .summary = "Preempt for the jobs that have had the least GPU time, in levels",
+    .traits = {.preempts = true,
+               .settings = PREEMPTION_SETTINGS | SETTING_BIT(SETTING_TIRESIAS_THRESHOLD) |
+                           SETTING_BIT(SETTING_TIRESIAS_LEVELS)},
     .policy = &LEAST_RECEIVED,
     .decide = decide,
     .create = create,

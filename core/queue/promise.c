@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "core/base/bitmap.h"
+#include "core/base/time.h"
 #include "core/jobs.h"
+#include "core/queue/queue.h"
 
 bool promise_init(struct promise *promise, const struct machine *machine)
 {
     promise->kept_for_head = calloc(machine->words, sizeof *promise->kept_for_head);
-    return promise->kept_for_head && space_init(&promise->shadow, machine);
+    promise->denied = calloc(machine->words, sizeof *promise->denied);
+    return promise->kept_for_head && promise->denied && space_init(&promise->shadow, machine);
 }
 
 enum rs_status promise_create(struct rs_core *core, const struct rs_config *config)
@@ -25,6 +28,7 @@ void promise_destroy(void *state)
 
     space_clear(&promise->shadow);
     free(promise->kept_for_head);
+    free(promise->denied);
     free(promise);
 }
 
@@ -127,6 +131,13 @@ static bool head_fits(struct rs_core *core, const struct promise *promise)
     return shape_fits(&core->search, &promise->shadow, promise->head);
 }
 
+/* As head_fits, but outside the nodes that reservations deny it. It gathers the candidates. */
+static bool gather_for_head(struct rs_core *core, const struct promise *promise)
+{
+    return jobspec_gather(core->jobs[promise->head_slot].spec, &core->search, &promise->shadow,
+                          core->site.reservation_count ? promise->denied : NULL);
+}
+
 /* Would taking this much surely leave the head too little? On a flat cluster that is all there is
  * to know, and nothing need be placed to find it out. */
 static bool crowds_out_head(const struct promise *promise, uint64_t gpus, uint64_t nodes)
@@ -178,7 +189,33 @@ static void move_shadow_back(struct rs_core *core, struct promise *promise)
     }
 }
 
-/* The head does not fit now and does fit once everything has ended, so the time exists. */
+/* The shadow is at the earliest time that the running jobs allow. This moves it on, from one end of
+ * a job or change of the reservations to the next, until the reservations allow it too. If they
+ * never do, the promise is for FAR_FUTURE_US and holds nobody back. */
+static void wait_for_reservations(struct rs_core *core, struct promise *promise)
+{
+    uint32_t ended = tree_last_up_to(core->entries, core->running, promise->shadow_us);
+    uint32_t next = tree_first_above(core->entries, core->running, promise->shadow_us);
+
+    promise->shadow_us = ended ? core->jobs[ended].expected_end_us : core->now_us;
+    for (int64_t last_end_us = promise->shadow_us; promise->shadow_us < FAR_FUTURE_US;) {
+        site_denied_nodes(core, &core->jobs[promise->head_slot], promise->shadow_us,
+                          promise->denied);
+        if (gather_for_head(core, promise))
+            break;
+        int64_t change_us = reservations_next_change_us(&core->site, promise->shadow_us);
+        if (next && core->jobs[next].expected_end_us <= change_us) {
+            next = step_forward(core, promise, next);
+            last_end_us = promise->shadow_us;
+        } else {
+            bool of_use = next || change_us <= reservations_exhausted_us(&core->site, last_end_us);
+            promise->shadow_us = of_use ? earlier_of(change_us, FAR_FUTURE_US) : FAR_FUTURE_US;
+        }
+    }
+    promise->last_freed_nodes = 0;
+}
+
+/* The head fits once everything has ended, so the time exists. */
 static void find_time(struct rs_core *core, struct promise *promise)
 {
     move_shadow_back(core, promise);
@@ -188,6 +225,8 @@ static void find_time(struct rs_core *core, struct promise *promise)
             slot = step_forward(core, promise, slot);
         while (!head_fits(core, promise));
     }
+    if (core->site.reservation_count)
+        wait_for_reservations(core, promise);
     promise->timed = true;
 }
 
@@ -196,7 +235,8 @@ static bool proposal_leaves_room(struct rs_core *core, struct promise *promise)
     const struct proposal *proposal = &core->proposal;
 
     space_claim(&promise->shadow, proposal->spans, proposal->span_count);
-    bool room = head_fits(core, promise);
+    bool room =
+        core->site.reservation_count ? gather_for_head(core, promise) : head_fits(core, promise);
     space_release(&promise->shadow, proposal->spans, proposal->span_count);
     return room;
 }
@@ -234,8 +274,7 @@ static const uint64_t *nodes_kept_for_head(struct rs_core *core, struct promise 
     for (uint32_t part = 0; part < layout->part_count; part++)
         bitmap_subtract(search->preferred, search_candidates(search, part), words);
 
-    search_gather(search, &promise->shadow,
-                  fit_find_layout(search, &promise->shadow, promise->head), NULL);
+    gather_for_head(core, promise);
     place_on_preferred(search, promise->kept_for_head);
     return promise->kept_for_head;
 }
@@ -309,7 +348,8 @@ void promise_make(struct rs_core *core, uint32_t head)
     struct promise *promise = core->queue_state;
 
     promise->head = &core->jobs[head].spec->shape;
+    promise->head_slot = head;
     promise->timed = false;
-    if (!promise->head->any_empty_nodes)
+    if (!promise->head->any_empty_nodes || core->site.reservation_count)
         name_nodes(core, promise);
 }

@@ -19,6 +19,8 @@ struct promise {
      */
     uint32_t last_freed_nodes;
     const struct shape *head;
+    uint32_t head_slot;
+    uint64_t *denied;                /* to the head at shadow_us, on a site with reservations */
     bool timed;                      /* shadow_us is the head's promise in this pass */
     int64_t healthy_holders_from_us; /* a job that started since holds nothing that is impaired */
     uint64_t *kept_for_head;

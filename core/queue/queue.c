@@ -5,99 +5,67 @@
 #include "core/queue/backfill.h"
 #include "core/queue/rule.h"
 
-static void destroy_line(struct jobspec *spec)
+static struct shape_queue *add_queue(struct queues *queues, struct shape_queue wanted,
+                                     uint64_t hash)
 {
-    shape_clear(&spec->shape);
-    free(spec->request.components);
-    free(spec);
-}
+    size_t count = queues->count + 1;
 
-static uint32_t account_for(const struct rs_core *core, const struct request *request)
-{
-    return core->queue_rule->lines_by_account ? request->components->account : 0;
-}
-
-/* A job takes the shape that it would on the roster alone. Only one that cannot run there is shaped
- * for the nodes that are away, and so waits for them. */
-static bool draft(struct rs_core *core, struct shape *shape, const struct request *request)
-{
-    if (!shape_init(shape, request, &core->roster.space, &core->search))
-        return false;
-    if (!shape->never || core->roster.space.empty_count == core->healthy.empty_count)
-        return true;
-    shape_clear(shape);
-
-    bool ok = shape_init(shape, request, &core->healthy, &core->search);
-
-    shape->needs_nodes_away = true;
-    return ok;
-}
-
-static struct jobspec *add_line(struct rs_core *core, const struct request *request, uint64_t hash)
-{
-    size_t count = core->line_count + 1;
-
-    if (!ARRAY_RESERVE(core->lines, core->line_capacity, count) ||
-        !ARRAY_RESERVE(core->active_lines, core->active_capacity, count) ||
-        !ARRAY_RESERVE(core->candidates, core->candidate_capacity, count))
+    if (!ARRAY_RESERVE(queues->all, queues->capacity, count) ||
+        !ARRAY_RESERVE(queues->active, queues->active_capacity, count) ||
+        !ARRAY_RESERVE(queues->candidates, queues->candidate_capacity, count))
         return NULL;
-    struct jobspec *spec = calloc(1, sizeof *spec);
-    if (!spec)
-        return NULL;
-    if (!request_copy(&spec->request, request) || !draft(core, &spec->shape, request) ||
-        !map_add(&core->line_by_hash, hash, (uint32_t)count)) {
-        destroy_line(spec);
+    struct shape_queue *queue = malloc(sizeof *queue);
+    if (!queue || !map_add(&queues->by_hash, hash, (uint32_t)count)) {
+        free(queue);
         return NULL;
     }
-    spec->account = account_for(core, request);
-    spec->fits_up = !spec->shape.never;
-    core->lines[core->line_count++] = spec;
-    return spec;
+    *queue = wanted;
+    return queues->all[queues->count++] = queue;
 }
 
-struct jobspec *jobspec_for(struct rs_core *core, const struct request *request)
+static bool is_for(const struct shape_queue *queue, struct shape_queue wanted)
 {
-    uint32_t account = account_for(core, request);
+    return queue->spec == wanted.spec && queue->terms == wanted.terms &&
+           queue->account == wanted.account;
+}
 
-    for (uint64_t hash = request_hash(request) + account * MIX_INCREMENT;; hash++) {
-        uint32_t number = map_find(&core->line_by_hash, hash);
+static struct shape_queue *queue_for(struct rs_core *core, const struct job_slot *job,
+                                     struct jobspec *spec)
+{
+    struct shape_queue wanted = {.spec = spec,
+                                 .terms = job->terms,
+                                 .account =
+                                     core->queue_rule->queues_by_account ? job->owner.account : 0};
+
+    if (spec->last_queue && is_for(spec->last_queue, wanted))
+        return spec->last_queue;
+    for (uint64_t hash = mix_in((uint64_t)spec->number << 32 | wanted.account,
+                                job->terms ? job->terms->number : 0);
+         ; hash++) {
+        uint32_t number = map_find(&core->queues.by_hash, hash);
         if (!number)
-            return add_line(core, request, hash);
-        if (core->lines[number - 1]->account == account &&
-            request_same_shape(&core->lines[number - 1]->request, request))
-            return core->lines[number - 1];
+            return spec->last_queue = add_queue(&core->queues, wanted, hash);
+        if (is_for(core->queues.all[number - 1], wanted))
+            return spec->last_queue = core->queues.all[number - 1];
     }
 }
 
-bool jobspecs_reshape(struct rs_core *core, bool same_hardware)
+bool queue_admit(struct rs_core *core, struct job_slot *job)
 {
-    struct shape *shapes = calloc(core->line_count + 1, sizeof *shapes);
-    bool ok = shapes != NULL;
-
-    for (size_t i = 0; ok && i < core->line_count; i++)
-        ok = draft(core, &shapes[i], &core->lines[i]->request);
-    for (size_t i = 0; shapes && i < core->line_count; i++) {
-        /* With more nodes a job may take fewer of them, and so a block too small to hold it. */
-        bool replaces = ok && !(same_hardware && shapes[i].never && !core->lines[i]->shape.never);
-
-        shape_clear(replaces ? &core->lines[i]->shape : &shapes[i]);
-        if (replaces) {
-            core->lines[i]->shape = shapes[i];
-            core->lines[i]->gpu_types = 0;
-        }
-    }
-    free(shapes);
-    return ok;
+    job->usual_queue = job->patient_queue = queue_for(core, job, job->gate.usual_spec);
+    if (job->gate.patient_spec)
+        job->patient_queue = queue_for(core, job, job->gate.patient_spec);
+    return job->usual_queue && job->patient_queue;
 }
 
-void queue_clear(struct rs_core *core)
+void queues_clear(struct queues *queues)
 {
-    for (size_t i = 0; i < core->line_count; i++)
-        destroy_line(core->lines[i]);
-    free(core->lines);
-    free(core->active_lines);
-    free(core->candidates);
-    map_clear(&core->line_by_hash);
+    for (size_t i = 0; i < queues->count; i++)
+        free(queues->all[i]);
+    free(queues->all);
+    free(queues->active);
+    free(queues->candidates);
+    map_clear(&queues->by_hash);
 }
 
 void queue_add(struct rs_core *core, uint32_t slot)
@@ -118,39 +86,42 @@ void queue_add(struct rs_core *core, uint32_t slot)
 
 void queue_put_back(struct rs_core *core, uint32_t slot)
 {
-    const struct job_slot *job = &core->jobs[slot];
-    struct jobspec *spec = job->spec;
+    struct queues *queues = &core->queues;
+    struct shape_queue *queue = queue_of(&core->jobs[slot]);
     struct tree_key key = core->entries[slot].key;
 
-    if (!spec->first) {
-        spec->active_at = (uint32_t)core->active_count;
-        core->active_lines[core->active_count++] = spec;
+    if (!queue->first) {
+        queue->active_at = (uint32_t)queues->active_count;
+        queues->active[queues->active_count++] = queue;
     }
-    if (!spec->first || tree_key_before(key, core->entries[spec->first].key))
-        spec->first = slot;
-    if (core->known_head && tree_key_before(key, core->entries[core->known_head].key))
-        core->known_head = NO_JOB;
-    tree_insert(core->entries, &spec->tree, slot, key, job->limit_us);
+    if (!queue->first || tree_key_before(key, core->entries[queue->first].key))
+        queue->first = slot;
+    if (queues->known_head && tree_key_before(key, core->entries[queues->known_head].key))
+        queues->known_head = NO_JOB;
+    tree_insert(core->entries, &queue->tree, slot, key, core->jobs[slot].limit_us);
 }
 
 void queue_remove(struct rs_core *core, uint32_t slot)
 {
-    struct jobspec *spec = core->jobs[slot].spec;
+    struct queues *queues = &core->queues;
+    struct shape_queue *queue = queue_of(&core->jobs[slot]);
 
-    if (core->known_head == slot)
-        core->known_head = NO_JOB;
-    if (spec->first == slot)
-        spec->first = tree_next(core->entries, slot);
-    tree_remove(core->entries, &spec->tree, slot);
-    if (!spec->first) {
-        struct jobspec *last = core->active_lines[--core->active_count];
-        last->active_at = spec->active_at;
-        core->active_lines[spec->active_at] = last;
+    assert(core->jobs[slot].state == JOB_WAITING && queue->first);
+    if (queues->known_head == slot)
+        queues->known_head = NO_JOB;
+    if (queue->first == slot)
+        queue->first = tree_next(core->entries, slot);
+    tree_remove(core->entries, &queue->tree, slot);
+    if (!queue->first) {
+        struct shape_queue *last = queues->active[--queues->active_count];
+        last->active_at = queue->active_at;
+        queues->active[queue->active_at] = last;
     }
 }
 
 void queue_enter(struct rs_core *core, uint32_t slot)
 {
+    core->last_change_us = core->now_us;
     queue_add(core, slot);
     if (core->queue_rule->entered)
         core->queue_rule->entered(core, slot);
@@ -164,31 +135,33 @@ void queue_leave(struct rs_core *core, uint32_t slot)
         queue_remove(core, slot);
 }
 
-bool jobspec_fits_up(struct rs_core *core, struct jobspec *spec)
+uint32_t queue_next_runnable(struct rs_core *core, uint32_t slot)
 {
-    if (spec->health_seen != core->health_changes) {
-        spec->health_seen = core->health_changes;
-        spec->fits_up = shape_fits(&core->search, &core->up, &spec->shape);
-    }
-    return spec->fits_up;
+    if (!slot || !jobspec_fits_up(core, core->jobs[slot].spec) ||
+        !site_allows(core, core->jobs[slot].terms))
+        return NO_JOB;
+    while (core->site.reservation_count && slot && site_keeps_out(core, &core->jobs[slot]))
+        slot = tree_next_with_value_up_to(core->entries, slot,
+                                          site_shorter_limit_us(core, &core->jobs[slot]));
+    return slot;
 }
 
-static uint32_t find_head(struct rs_core *core)
+static bool is_ahead(const struct rs_core *core, uint32_t slot, uint32_t head)
 {
-    uint32_t head = NO_JOB;
-
-    for (size_t i = 0; i < core->active_count; i++) {
-        struct jobspec *spec = core->active_lines[i];
-        if ((!head || tree_key_before(core->entries[spec->first].key, core->entries[head].key)) &&
-            jobspec_fits_up(core, spec))
-            head = spec->first;
-    }
-    return head;
+    return slot && (!head || tree_key_before(core->entries[slot].key, core->entries[head].key));
 }
 
 uint32_t queue_head(struct rs_core *core)
 {
-    if (!core->known_head)
-        core->known_head = find_head(core);
-    return core->known_head;
+    uint32_t head = core->queues.known_head;
+
+    if (head)
+        return head;
+    for (size_t i = 0; i < core->queues.active_count; i++) {
+        uint32_t slot = core->queues.active[i]->first;
+        if (is_ahead(core, slot, head) &&
+            is_ahead(core, slot = queue_next_runnable(core, slot), head))
+            head = slot;
+    }
+    return core->queues.known_head = head;
 }

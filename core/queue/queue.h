@@ -1,31 +1,38 @@
-/* The waiting jobs, in one line for each shape. */
+/* The eligible jobs that wait. They are kept in one shape queue for each jobspec and set of terms,
+ * so that a pass asks a question of each shape queue and not of each job.
+ *
+ * A job is runnable if it could start now were the nodes that are up idle: the site allows it, and
+ * it fits on those that no reservation denies it. Rules see only runnable jobs, so any other holds
+ * up nobody. */
 #ifndef CORE_QUEUE_QUEUE_H
 #define CORE_QUEUE_QUEUE_H
 
-#include "core/state.h"
+#include "core/jobspecs.h"
+#include "core/site/enforce.h"
 
-/* Finds or makes the line, which lasts as long as the core. NULL when out of memory. */
-struct jobspec *jobspec_for(struct rs_core *core, const struct request *request);
-/* Works every shape out anew, for a machine or roster that has changed. On the same hardware, a job
- * that could run still can. Nothing changes on failure. */
-bool jobspecs_reshape(struct rs_core *core, bool same_hardware);
-void queue_clear(struct rs_core *core);
+/* Finds or makes the shape queues of a new job that has its terms. False when out of memory. */
+bool queue_admit(struct rs_core *core, struct job_slot *job);
+void queues_clear(struct queues *queues);
+
+static inline struct shape_queue *queue_of(const struct job_slot *job)
+{
+    return job->spec == job->gate.usual_spec ? job->usual_queue : job->patient_queue;
+}
 
 /* A job becomes eligible, or is taken away while it waits. The queue rule hears of it. */
 void queue_enter(struct rs_core *core, uint32_t slot);
 void queue_leave(struct rs_core *core, uint32_t slot);
 
-/* For queue rules. Neither allocates. A job always returns to the place that its arrival gave it.
- */
+/* For queue rules. None of these allocates. queue_put_back undoes queue_remove without asking the
+ * rule for the job's place again. */
 void queue_add(struct rs_core *core, uint32_t slot);
 void queue_remove(struct rs_core *core, uint32_t slot);
-/* Undoes queue_remove, without asking for the order again. */
 void queue_put_back(struct rs_core *core, uint32_t slot);
 
-/* Would the shape fit on the nodes now up, if they were idle? */
-bool jobspec_fits_up(struct rs_core *core, struct jobspec *spec);
+/* The first runnable job of a shape queue from this one on, or NO_JOB. `slot` may be NO_JOB. */
+uint32_t queue_next_runnable(struct rs_core *core, uint32_t slot);
 
-/* The first job for which that is so, or NO_JOB: every rule passes over the others. */
+/* The first runnable job of all, or NO_JOB. */
 uint32_t queue_head(struct rs_core *core);
 
 #endif

@@ -163,7 +163,7 @@ static int64_t passing_until_us(struct rs_core *core, struct rail *rail)
     uint32_t head = queue_head(core);
 
     if (head && core->jobs[head].serial != rail->head_serial) {
-        bool fits = shape_fits(&core->search, &core->live, &core->jobs[head].spec->shape);
+        bool fits = job_fits_now(core, head);
         promise_make(core, head);
         rail->head_serial = core->jobs[head].serial;
         rail->passing_until_us = (fits ? core->now_us : promise_time_us(core)) +
@@ -178,8 +178,8 @@ static uint32_t cheapest_urgent(struct rs_core *core, struct rail *rail)
 
     for (size_t end = find_urgent(core, rail), i = rail->small_first; i < end; i++) {
         const struct job_slot *job = &core->jobs[rail->small[i].slot];
-        if ((!best || cost_us(job) < cost_us(&core->jobs[best])) &&
-            shape_fits(&core->search, &core->live, &job->spec->shape) &&
+        if ((!best || cost_us(job) < cost_us(&core->jobs[best])) && site_allows(core, job->terms) &&
+            job_fits_now(core, rail->small[i].slot) &&
             core->now_us + job->limit_us <= passing_until_us(core, rail))
             best = rail->small[i].slot;
     }
@@ -206,6 +206,10 @@ const struct queue_rule RAIL_RULE = {
     .name = "rail",
     .summary = "As easy-sjbf, in an order that favours short and large jobs; small ones pass "
                "before they are late",
+    .traits.settings = SETTING_BIT(SETTING_RAIL_WAIT_TARGET) |
+                       SETTING_BIT(SETTING_RAIL_LENGTH_DELAY) |
+                       SETTING_BIT(SETTING_RAIL_SIZE_LEAD) | SETTING_BIT(SETTING_RAIL_SMALL) |
+                       SETTING_BIT(SETTING_RAIL_SHARE) | SETTING_BIT(SETTING_RAIL_MOST_DELAY),
     .order = order,
     .decide = decide,
     .create = create,

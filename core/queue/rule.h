@@ -7,11 +7,12 @@
 /* Only `decide` is required. Whatever returns false ran out of memory. */
 struct queue_rule {
     const char *name, *summary;
+    struct rs_queue_traits traits;
 
     /* The queue is in order of arrival, unless one of these two gives another. */
     const struct rs_policy *policy;
     int64_t (*order)(const struct rs_core *core, const struct job_slot *job);
-    bool lines_by_account;
+    bool queues_by_account;
 
     bool (*decide)(struct rs_core *core, int64_t *wake_us);
 
@@ -26,14 +27,18 @@ struct queue_rule {
     void (*entered)(struct rs_core *core, uint32_t slot);   /* it has been added to the queue */
     void (*withdrawn)(struct rs_core *core, uint32_t slot); /* a planned job is taken away */
 
-    /* A job is submitted or adopted; `never` may be set to reject one that is submitted. */
-    enum rs_status (*admit)(struct rs_core *core, uint32_t slot, enum rs_reason *never);
+    /* Makes room for a job that is submitted or adopted. */
+    bool (*admit)(struct rs_core *core, uint32_t slot);
     /* Unlike `held` and `released`, these come once for each attempt. */
     void (*started)(struct rs_core *core, uint32_t slot);
     void (*finished)(struct rs_core *core, uint32_t slot);
-    /* The rule's own reason for an eligible job to wait, given what the free room suggests. */
-    enum rs_reason (*why)(struct rs_core *core, uint32_t slot, enum rs_reason by_room);
+    /* For a rule that runs on timers: has it not looked at this waiting job since the last event?
+     */
+    bool (*has_yet_to_see)(const struct rs_core *core, uint32_t slot);
 };
+
+#define SETTING_BIT(setting) (UINT64_C(1) << (setting))
+#define PREEMPTION_SETTINGS (SETTING_BIT(SETTING_MIN_RUN) | SETTING_BIT(SETTING_RECHECK))
 
 extern const struct queue_rule EASY_RULE, FCFS_RULE, CONSERVATIVE_RULE, GREEDY_RULE, SJF_RULE,
     SJBF_RULE, SRTF_RULE, TIRESIAS_RULE, DRF_RULE, SLURM_RULE, RAIL_RULE;

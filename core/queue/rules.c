@@ -24,3 +24,11 @@ const struct queue_rule *queue_rule_named(const char *name)
             return RULES[i];
     return NULL;
 }
+
+const struct rs_queue_traits *rs_queue_traits(const char *rule)
+{
+    static const struct rs_queue_traits NONE = {0};
+    const struct queue_rule *found = queue_rule_named(rule);
+
+    return found ? &found->traits : &NONE;
+}

@@ -43,7 +43,7 @@ static void put_back(struct rs_core *core, struct victim victim)
 
 static bool fits_outside(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
-    return excluded ? job_gather(core, slot, excluded) : has_room_now(core, slot);
+    return excluded ? job_gather(core, slot, excluded) : job_fits_now(core, slot);
 }
 
 void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot,

@@ -16,11 +16,6 @@ struct victims {
     uint64_t gpus; /* that they hold */
 };
 
-static inline bool has_room_now(struct rs_core *core, uint32_t slot)
-{
-    return shape_fits(&core->search, &core->live, &core->jobs[slot].spec->shape);
-}
-
 /* Among equal costs, the latest to arrive will go first. False when out of memory. */
 bool victims_add(struct victims *victims, const struct rs_core *core, uint32_t slot, double cost);
 

@@ -2,11 +2,9 @@
  * way of a later one that fits now, and a cycle ends with the last job that could start. */
 #include "core/jobs.h"
 #include "core/slurm/cohorts.h"
-#include "core/slurm/limits.h"
 #include "core/slurm/lineup.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
-#include "core/slurm/reservations.h"
 
 struct cycle {
     struct slurm *slurm;
@@ -31,18 +29,18 @@ static void lower_longest(struct cycle *cycle, struct cohort *cohort, int64_t lo
 /* Counts the job towards each cap on the jobs tried, unless one of them has been reached. */
 static bool take_turn(struct slurm *slurm, const struct cohort *cohort)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     const uint32_t caps[] = {loops->backfill_each_partition, loops->backfill_each_user,
                              loops->backfill_each_association};
     const uint32_t tallies[] = {cohort->partition_tally, cohort->user_tally,
                                 cohort->association_tally};
 
     for (int i = 0; i < 3; i++)
-        if (caps[i] && *limits_tried(slurm, tallies[i]) == caps[i])
+        if (caps[i] && *cohort_tried(slurm, tallies[i]) == caps[i])
             return false;
     for (int i = 0; i < 3; i++)
         if (caps[i])
-            ++*limits_tried(slurm, tallies[i]);
+            ++*cohort_tried(slurm, tallies[i]);
     return true;
 }
 
@@ -51,7 +49,7 @@ static bool take_turn(struct slurm *slurm, const struct cohort *cohort)
 static void pass_hopeless(struct cycle *cycle)
 {
     struct slurm *slurm = cycle->slurm;
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     size_t most, count = 0;
     const struct waiter *jobs = lineup_rest(slurm, &most);
 
@@ -60,9 +58,9 @@ static void pass_hopeless(struct cycle *cycle)
         return;
     if (loops->backfill_depth && most > loops->backfill_depth - cycle->tried)
         most = loops->backfill_depth - cycle->tried;
-    for (bool may_be_limited = cycle->started && slurm->site.enforce_limits; count < most; count++)
+    for (bool may_be_limited = cycle->started && slurm->site->enforce_limits; count < most; count++)
         if (jobs[count].limit_us <= jobs[count].cohort->longest_us ||
-            (may_be_limited && !limits_allow(slurm, jobs[count].cohort)))
+            (may_be_limited && !site_allows(slurm->core, jobs[count].cohort->terms)))
             break;
     memcpy(slurm->unplanned + cycle->passed, jobs, count * sizeof *jobs);
     cycle->passed += count;
@@ -74,14 +72,14 @@ static void pass_hopeless(struct cycle *cycle)
 static bool next_job(struct cycle *cycle, struct waiter *job)
 {
     struct slurm *slurm = cycle->slurm;
-    uint32_t depth = slurm->site.loops.backfill_depth;
+    uint32_t depth = slurm->site->loops.backfill_depth;
 
     for (; (*job = lineup_peek(slurm)).slot; lineup_skip_cohort(slurm)) {
         if (depth && cycle->tried == depth) {
             slurm->core->stats.passes_cut_short += cycle->hopeful > 0;
             break;
         }
-        if ((!cycle->started || limits_allow(slurm, job->cohort)) &&
+        if ((!cycle->started || site_allows(slurm->core, job->cohort->terms)) &&
             take_turn(slurm, job->cohort)) {
             cycle->tried++;
             lineup_step(slurm);
@@ -97,7 +95,7 @@ static bool fits_now(struct slurm *slurm, const struct waiter *job)
 {
     struct rs_core *core = slurm->core;
 
-    reservations_deny(slurm, job->slot, core->now_us, slurm->excluded);
+    bitmap_clear(slurm->excluded, slurm->site->words);
     claims_deny(&slurm->forecast.claims, core->now_us, forecast_clear_until_us(job, core->now_us),
                 slurm->excluded);
     slurm->victims.count = 0;
@@ -118,7 +116,7 @@ static struct margin measure_margin(struct slurm *slurm)
 
     if (slurm->victims.count || !takes_any_candidates(search->layout))
         return (struct margin){.nodes = -1};
-    bitmap_copy(slurm->candidates, search->candidates, slurm->site.words);
+    bitmap_copy(slurm->candidates, search->candidates, slurm->site->words);
     return (struct margin){(int64_t)search_count_in(search, 0, ROOT_DOMAIN) -
                                search->layout->node_count,
                            slurm->forecast.claims.piece_count};
@@ -209,7 +207,7 @@ static bool try_job(struct cycle *cycle, const struct waiter *job)
 
 bool backfill_cycle(struct slurm *slurm)
 {
-    uint32_t most_starts = slurm->site.loops.backfill_starts;
+    uint32_t most_starts = slurm->site->loops.backfill_starts;
     struct cycle cycle = {.slurm = slurm};
 
     forecast_restart(slurm);

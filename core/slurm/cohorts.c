@@ -4,62 +4,50 @@
 #include "core/jobs.h"
 #include "core/mix.h"
 #include "core/queue/queue.h"
-#include "core/slurm/limits.h"
 #include "core/slurm/lineup.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
 
-/* A site without a table ignores the numbers that would index it. */
-static bool read_number(uint32_t *number, uint32_t count)
+/* With 0 for whatever makes no difference to the job's priority, its limits or the loops. */
+static struct job_owner owner_that_matters(const struct site *site, struct job_owner owner)
 {
-    if (!count)
-        *number = 0;
-    return *number <= count;
-}
-
-static bool read_owner(const struct site *site, struct job_owner *owner)
-{
+    terms_check_owner(site, &owner);
     if (!site->qos_count)
-        owner->account = 0;
+        owner.account = 0;
     if (!site->qos_count && !site->loops.backfill_each_user)
-        owner->user = 0;
-    return read_number(&owner->partition, site->partition_count) &&
-           read_number(&owner->qos, site->qos_count) &&
-           read_number(&owner->association, site->association_count) &&
-           read_number(&owner->reservation, site->reservation_count);
+        owner.user = 0;
+    return owner;
 }
 
-static void count_amounts(struct cohort *cohort)
+enum tally_scope { PARTITION, USER, ASSOCIATION };
+
+/* 0 when out of memory. */
+static uint32_t tally_for(struct slurm *slurm, enum tally_scope scope, uint32_t number)
 {
-    const struct request *request = &cohort->spec->request;
-    const struct shape *shape = &cohort->spec->shape;
-    uint64_t *amounts = cohort->amounts;
+    uint64_t key = (uint64_t)scope << 32 | number;
+    uint32_t tally = map_find(&slurm->tally_by_key, key);
 
-    amounts[RS_JOBS] = 1;
-    for (const struct rs_request *at = request->components;
-         at < request->components + request->count; at++) {
-        amounts[RS_NODES] += at->nodes;
-        amounts[RS_CPUS] += at->cpus;
-        amounts[RS_MEMORY_MIB] += at->memory_mib;
-        amounts[RS_GPUS] += at->gpus;
-        for (uint32_t i = 0; i < at->part_count; i++)
-            amounts[RS_SHARES] += (uint64_t)at->parts[i].node_count * at->parts[i].shares;
-    }
-    if (shape->layout_count)
-        amounts[RS_NODES] = shape->layouts->node_count;
-    /* Slurm gives every job a CPU on each of its nodes. */
-    if (amounts[RS_CPUS] < amounts[RS_NODES])
-        amounts[RS_CPUS] = amounts[RS_NODES];
+    if (tally)
+        return tally;
+    tally = (uint32_t)slurm->tally_count + 1;
+    if (!ARRAY_RESERVE(slurm->tallies, slurm->tally_capacity, (size_t)tally + 1) ||
+        !map_add(&slurm->tally_by_key, key, tally))
+        return 0;
+    slurm->tallies[tally] = (struct tally){0};
+    slurm->tally_count++;
+    return tally;
 }
 
-static void destroy_cohort(struct cohort *cohort)
+uint32_t *cohort_tried(struct slurm *slurm, uint32_t tally)
 {
-    free(cohort->caps);
-    free(cohort);
+    struct tally *of = &slurm->tallies[tally];
+
+    if (of->walk != slurm->walks)
+        *of = (struct tally){.walk = slurm->walks};
+    return &of->tried;
 }
 
-static struct cohort *add_cohort(struct slurm *slurm, struct jobspec *spec, struct job_owner owner,
-                                 int64_t limit_us, uint64_t hash)
+static struct cohort *add_cohort(struct slurm *slurm, const struct cohort *wanted, uint64_t hash)
 {
     size_t count = slurm->cohort_count + 1;
 
@@ -70,58 +58,64 @@ static struct cohort *add_cohort(struct slurm *slurm, struct jobspec *spec, stru
     struct cohort *cohort = calloc(1, sizeof *cohort);
     if (!cohort)
         return NULL;
-    *cohort = (struct cohort){.spec = spec, .owner = owner, .limit_us = limit_us};
-    count_amounts(cohort);
+    *cohort = *wanted;
+    jobspec_amounts(cohort->spec, cohort->amounts);
     priority_set_up(slurm, cohort);
-    cohort->preempts = preempts_any(&slurm->site, &owner);
-    if (!limits_set_up(slurm, cohort) || !map_add(&slurm->cohort_by_hash, hash, (uint32_t)count)) {
-        destroy_cohort(cohort);
+    cohort->preempts = preempts_any(slurm->site, &cohort->owner);
+    cohort->partition_tally = tally_for(slurm, PARTITION, cohort->owner.partition);
+    cohort->user_tally = tally_for(slurm, USER, cohort->owner.user);
+    cohort->association_tally = tally_for(slurm, ASSOCIATION, cohort->owner.association);
+    if (!cohort->partition_tally || !cohort->user_tally || !cohort->association_tally ||
+        !map_add(&slurm->cohort_by_hash, hash, (uint32_t)count)) {
+        free(cohort);
         return NULL;
     }
     slurm->cohorts[slurm->cohort_count++] = cohort;
     return cohort;
 }
 
-static struct cohort *cohort_for(struct slurm *slurm, struct jobspec *spec, struct job_owner owner,
-                                 int64_t limit_us)
+static struct cohort *cohort_for(struct slurm *slurm, const struct job_slot *job,
+                                 struct jobspec *spec)
 {
-    uint64_t hash = mix_in(request_hash(&spec->request), (uint64_t)owner.user << 32 | owner.qos);
+    struct job_owner owner = owner_that_matters(slurm->site, job->owner);
+    int64_t limit_us = slurm->site->priority.size_relative_to_time ? job->limit_us : 0;
+    uint64_t hash = mix_in(spec->number, (uint64_t)owner.user << 32 | owner.qos);
 
     hash = mix_in(hash, (uint64_t)owner.association << 32 | owner.partition);
     hash = mix_in(hash, (uint64_t)owner.account << 32 | (uint32_t)owner.nice);
     for (hash = mix_in(hash, (uint64_t)limit_us + owner.reservation);; hash++) {
         uint32_t number = map_find(&slurm->cohort_by_hash, hash);
         if (!number)
-            return add_cohort(slurm, spec, owner, limit_us, hash);
+            return add_cohort(
+                slurm,
+                &(struct cohort){
+                    .spec = spec, .terms = job->terms, .owner = owner, .limit_us = limit_us},
+                hash);
         struct cohort *cohort = slurm->cohorts[number - 1];
-        if (cohort->spec == spec && cohort->limit_us == limit_us &&
+        if (cohort->spec == spec && cohort->terms == job->terms && cohort->limit_us == limit_us &&
             memcmp(&cohort->owner, &owner, sizeof owner) == 0)
             return cohort;
     }
 }
 
-enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot)
+bool cohorts_admit(struct slurm *slurm, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
     size_t slots = slurm->core->slot_count;
-    struct job_owner owner = job->owner;
-    int64_t limit_us = slurm->site.priority.size_relative_to_time ? job->limit_us : 0;
 
-    if (!read_owner(&slurm->site, &owner))
-        return RS_INVALID;
     if (!ARRAY_RESERVE(slurm->tickets, slurm->ticket_capacity, slots) ||
         !ARRAY_RESERVE(slurm->ends, slurm->end_capacity, slots) ||
         !ARRAY_RESERVE(slurm->unplanned, slurm->unplanned_capacity, slots) ||
         !ARRAY_RESERVE(slurm->victims.items, slurm->victims.capacity, slots) ||
         !lineup_reserve(slurm))
-        return RS_NO_MEMORY;
+        return false;
 
     struct ticket *ticket = &slurm->tickets[slot];
     ticket->may_preempt_us = 0;
-    ticket->usual = ticket->patient = cohort_for(slurm, job->gate.usual_spec, owner, limit_us);
+    ticket->usual = ticket->patient = cohort_for(slurm, job, job->gate.usual_spec);
     if (job->gate.patient_spec)
-        ticket->patient = cohort_for(slurm, job->gate.patient_spec, owner, limit_us);
-    return ticket->usual && ticket->patient ? RS_OK : RS_NO_MEMORY;
+        ticket->patient = cohort_for(slurm, job, job->gate.patient_spec);
+    return ticket->usual && ticket->patient;
 }
 
 void cohorts_follow_roster(struct slurm *slurm)
@@ -137,7 +131,7 @@ void cohorts_follow_roster(struct slurm *slurm)
 void cohorts_clear(struct slurm *slurm)
 {
     for (size_t i = 0; i < slurm->cohort_count; i++)
-        destroy_cohort(slurm->cohorts[i]);
+        free(slurm->cohorts[i]);
     free(slurm->cohorts);
     free(slurm->active);
     free(slurm->cursors);
@@ -146,6 +140,8 @@ void cohorts_clear(struct slurm *slurm)
     free(slurm->unplanned);
     free(slurm->lineup.jobs);
     free(slurm->victims.items);
+    free(slurm->tallies);
+    map_clear(&slurm->tally_by_key);
     map_clear(&slurm->cohort_by_hash);
 }
 
@@ -154,8 +150,8 @@ void cohort_add(struct slurm *slurm, uint32_t slot)
     struct rs_core *core = slurm->core;
     struct job_slot *job = &core->jobs[slot];
     struct cohort *cohort = cohort_of(slurm, slot);
-    struct tree_key key = {slurm->site.priority.age ? job->eligible_us
-                                                    : priority_tie_us(&slurm->site, job),
+    struct tree_key key = {slurm->site->priority.age ? job->eligible_us
+                                                     : priority_tie_us(slurm->site, job),
                            job->serial};
 
     if (!cohort->first) {
@@ -195,8 +191,7 @@ bool cohort_start_as_proposed(struct slurm *slurm, uint32_t slot)
 
 bool cohort_is_runnable(struct slurm *slurm, const struct cohort *cohort)
 {
-    return !slurm->site.partitions[cohort->owner.partition].down && limits_allow(slurm, cohort) &&
-           jobspec_fits_up(slurm->core, cohort->spec);
+    return site_allows(slurm->core, cohort->terms) && jobspec_fits_up(slurm->core, cohort->spec);
 }
 
 bool cohort_has_a_chance(struct slurm *slurm, const struct cohort *cohort)

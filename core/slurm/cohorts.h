@@ -5,7 +5,7 @@
 #include "core/slurm/state.h"
 
 /* Finds or makes the job's cohorts, and all the room that the rule will need for it. */
-enum rs_status cohorts_admit(struct slurm *slurm, uint32_t slot);
+bool cohorts_admit(struct slurm *slurm, uint32_t slot);
 /* A job's size counts in its priority as a share of the cluster, which may have changed. */
 void cohorts_follow_roster(struct slurm *slurm);
 void cohorts_clear(struct slurm *slurm);
@@ -15,6 +15,9 @@ void cohort_remove(struct slurm *slurm, uint32_t slot);
 
 /* Starts a waiting job. False when out of memory, and then it waits on. */
 bool cohort_start_as_proposed(struct slurm *slurm, uint32_t slot);
+
+/* How many jobs of a tally the present walk has tried. */
+uint32_t *cohort_tried(struct slurm *slurm, uint32_t tally);
 
 /* Its partition is up, it is within its limits, and the nodes that are up could hold it. */
 bool cohort_is_runnable(struct slurm *slurm, const struct cohort *cohort);

@@ -5,7 +5,7 @@
 #ifndef CORE_SLURM_FAIR_TREE_H
 #define CORE_SLURM_FAIR_TREE_H
 
-#include "core/slurm/site.h"
+#include "core/site/site.h"
 
 struct ledger {
     double usage, accrued; /* at the last calculation up to since_us, and from then to since_us */

@@ -5,7 +5,7 @@
 #include "core/base/time.h"
 #include "core/jobs.h"
 #include "core/slurm/grid.h"
-#include "core/slurm/reservations.h"
+#include "core/slurm/state.h"
 
 /* A search forwards in time for the start of one layout of a job. */
 struct sweep {
@@ -100,7 +100,8 @@ static void deny_nodes(struct slurm *slurm, struct sweep *sweep)
 {
     const struct forecast *forecast = &slurm->forecast;
 
-    reservations_deny(slurm, sweep->job->slot, sweep->at_us, forecast->denied);
+    site_denied_nodes(slurm->core, &slurm->core->jobs[sweep->job->slot], sweep->at_us,
+                      forecast->denied);
     claims_deny(&forecast->claims, sweep->at_us, forecast_clear_until_us(sweep->job, sweep->at_us),
                 forecast->denied);
     sweep->denied = forecast->denied;
@@ -116,14 +117,14 @@ static void gather_candidates(struct slurm *slurm, const struct sweep *sweep, en
     for (uint32_t part = 0; part < sweep->layout->part_count; part++)
         bitmap_difference(search_candidates(search, part),
                           slurm->supplies.of_part[part]->stocks[moment].nodes, sweep->denied,
-                          slurm->site.words);
+                          slurm->site->words);
 }
 
 /* For when the first part has enough nodes outside the cover. */
 static bool fits_at(struct slurm *slurm, struct sweep *sweep)
 {
     sweep->denied = slurm->forecast.cover.nodes;
-    if (slurm->site.reservation_count)
+    if (slurm->site->reservation_count)
         deny_nodes(slurm, sweep);
     else if (takes_any_candidates(sweep->layout))
         return true;
@@ -134,7 +135,7 @@ static bool fits_at(struct slurm *slurm, struct sweep *sweep)
 /* When a plan next begins or ends, a reservation changes, or a part gains a node. */
 static int64_t next_change_us(struct slurm *slurm, const struct sweep *sweep, int64_t latest_us)
 {
-    int64_t next_us = earlier_of(reservations_next_change_us(&slurm->site, sweep->at_us),
+    int64_t next_us = earlier_of(reservations_next_change_us(slurm->site, sweep->at_us),
                                  claims_next_change_us(&slurm->forecast.claims, sweep->at_us));
 
     for (uint32_t part = 0; part < sweep->layout->part_count; part++) {
@@ -247,7 +248,7 @@ static int64_t round_up(const struct rs_loops *loops, int64_t time_us)
 size_t forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, size_t count,
                                int64_t before_us)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t latest_us =
         earlier_of(round_up(loops, before_us) - 1, slurm->core->now_us + loops->backfill_window_us);
     struct sweep found;
@@ -262,11 +263,11 @@ size_t forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, s
 static void book_nodes(struct slurm *slurm, int64_t start_us, int64_t end_us)
 {
     struct forecast *forecast = &slurm->forecast;
-    int64_t from_us = round_down(&slurm->site.loops, start_us),
-            until_us = round_up(&slurm->site.loops, end_us);
+    int64_t from_us = round_down(&slurm->site->loops, start_us),
+            until_us = round_up(&slurm->site->loops, end_us);
 
     forecast->broken =
-        !claims_add(&forecast->claims, forecast->nodes, slurm->site.words, from_us, until_us);
+        !claims_add(&forecast->claims, forecast->nodes, slurm->site->words, from_us, until_us);
     cover_note_claim(&forecast->cover, from_us, until_us);
 }
 
@@ -286,7 +287,7 @@ static void pick_nodes(struct slurm *slurm, const struct sweep *sweep, enum mome
 static int64_t group_end_us(const struct slurm *slurm, const struct sweep *sweep)
 {
     const struct forecast *forecast = &slurm->forecast;
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t reach_us = loops->backfill_precision_us;
 
     if (!reach_us || sweep->at_us < forecast->first_end_us ||
@@ -319,10 +320,11 @@ static bool picks_are_denied(struct slurm *slurm, const struct sweep *sweep, int
 {
     const struct forecast *forecast = &slurm->forecast;
 
-    if (slurm->site.reservation_count) {
-        reservations_deny(slurm, sweep->job->slot, start_us, forecast->denied);
+    if (slurm->site->reservation_count) {
+        site_denied_nodes(slurm->core, &slurm->core->jobs[sweep->job->slot], start_us,
+                          forecast->denied);
         if (bitmap_intersect(forecast->denied, forecast->denied, forecast->nodes,
-                             slurm->site.words))
+                             slurm->site->words))
             return true;
     }
     return claims_begin_on(&forecast->claims, forecast->nodes,
@@ -343,7 +345,7 @@ static int64_t choose_nodes(struct slurm *slurm, struct sweep *found)
         deny_nodes(slurm, found);
     }
     pick_nodes(slurm, found, AT_GROUP_END, group_end_us(slurm, found));
-    if (slurm->site.loops.backfill_precision_us)
+    if (slurm->site->loops.backfill_precision_us)
         forecast->holds_until_us = earlier_of(forecast->holds_until_us, forecast->first_end_us);
     int64_t start_us = picks_have_room_us(slurm, found);
     if (start_us == found->at_us || !picks_are_denied(slurm, found, start_us))
@@ -356,7 +358,7 @@ static int64_t choose_nodes(struct slurm *slurm, struct sweep *found)
 int64_t forecast_plan(struct slurm *slurm, const struct waiter *job)
 {
     struct forecast *forecast = &slurm->forecast;
-    int64_t window_us = slurm->site.loops.backfill_window_us;
+    int64_t window_us = slurm->site->loops.backfill_window_us;
     int64_t latest_us = slurm->core->now_us + window_us, start_us = known_wait_us(job);
     struct sweep found = {0};
 

@@ -77,12 +77,12 @@ static void follow_priorities(struct slurm *slurm)
     struct lineup *lineup = &slurm->lineup;
     struct cursor ahead;
 
-    if (!priority_varies(&slurm->site) || lineup->priorities_us == slurm->priorities_us)
+    if (!priority_varies(slurm->site) || lineup->priorities_us == slurm->priorities_us)
         return;
     lineup->priorities_us = slurm->priorities_us;
     for (size_t at = 0; at < lineup->count; at++) {
         struct cursor cursor = cursor_of(slurm, at);
-        if (at && !walk_is_ahead(&slurm->site, &ahead, &cursor))
+        if (at && !walk_is_ahead(slurm->site, &ahead, &cursor))
             while (lineup->count > at)
                 drop_last(slurm);
         ahead = cursor;
@@ -94,7 +94,7 @@ static bool goes_last(const struct slurm *slurm, const struct cursor *cursor)
     if (!slurm->lineup.count)
         return true;
     struct cursor last = cursor_of(slurm, slurm->lineup.count - 1);
-    return walk_is_ahead(&slurm->site, &last, cursor);
+    return walk_is_ahead(slurm->site, &last, cursor);
 }
 
 static void walk_behind_lineup(struct slurm *slurm)
@@ -120,7 +120,7 @@ void lineup_begin(struct slurm *slurm)
     walk_behind_lineup(slurm);
     slurm->lineup.next = 0;
     /* "Before those that it may preempt" is not transitive, so such an order cannot be resumed. */
-    slurm->lineup.grows = slurm->site.preempt_type != RS_PREEMPT_BY_QOS;
+    slurm->lineup.grows = slurm->site->preempt_type != RS_PREEMPT_BY_QOS;
 }
 
 static struct waiter waiter_at(const struct slurm *slurm, const struct cursor *cursor)

@@ -1,16 +1,14 @@
 #include "core/jobs.h"
 #include "core/slurm/cohorts.h"
-#include "core/slurm/limits.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
-#include "core/slurm/reservations.h"
 #include "core/slurm/walk.h"
 
 /* Later jobs get none of the nodes that this one waits for: its partition's, unless it has named
  * some or has a reservation. */
 static void block_nodes(struct slurm *slurm, const struct cohort *cohort)
 {
-    const struct site *site = &slurm->site;
+    const struct site *site = slurm->site;
     const struct layout *layout = cohort->spec->shape.layouts;
     const uint64_t *nodes = site_partition_nodes(site, cohort->owner.partition);
 
@@ -23,9 +21,9 @@ static void block_nodes(struct slurm *slurm, const struct cohort *cohort)
 
 static bool is_blocked(const struct slurm *slurm, uint32_t partition)
 {
-    const uint64_t *nodes = site_partition_nodes(&slurm->site, partition);
+    const uint64_t *nodes = site_partition_nodes(slurm->site, partition);
 
-    for (size_t i = 0; i < slurm->site.words; i++)
+    for (size_t i = 0; i < slurm->site->words; i++)
         if (nodes[i] & ~slurm->blocked[i])
             return false;
     return true;
@@ -33,11 +31,11 @@ static bool is_blocked(const struct slurm *slurm, uint32_t partition)
 
 static bool is_passed_over(struct slurm *slurm, const struct cohort *cohort)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
-    uint32_t *tried = limits_tried(slurm, cohort->partition_tally);
+    const struct rs_loops *loops = &slurm->site->loops;
+    uint32_t *tried = cohort_tried(slurm, cohort->partition_tally);
 
     return (cohort->spec->request.count > 1 && loops->backfill) ||
-           is_blocked(slurm, cohort->owner.partition) || !limits_allow(slurm, cohort) ||
+           is_blocked(slurm, cohort->owner.partition) || !site_allows(slurm->core, cohort->terms) ||
            (loops->partition_depth && ++*tried > loops->partition_depth);
 }
 
@@ -46,10 +44,9 @@ static bool try_job(struct slurm *slurm, const struct cohort *cohort, uint32_t s
     struct rs_core *core = slurm->core;
 
     /* A job that reservations keep out, however idle the cluster, holds up nobody. */
-    if (!reservations_leave_room(slurm, slot))
+    if (site_keeps_out(core, &core->jobs[slot]))
         return true;
-    reservations_deny(slurm, slot, core->now_us, slurm->excluded);
-    bitmap_unite(slurm->excluded, slurm->blocked, slurm->site.words);
+    bitmap_copy(slurm->excluded, slurm->blocked, slurm->site->words);
     if (shape_fits(&core->search, &core->live, &cohort->spec->shape) &&
         job_propose(core, slot, slurm->excluded))
         return cohort_start_as_proposed(slurm, slot);
@@ -62,7 +59,7 @@ bool main_loop(struct slurm *slurm, uint32_t depth, bool *cut_short)
     uint32_t tried = 0;
 
     *cut_short = false;
-    bitmap_clear(slurm->blocked, slurm->site.words);
+    bitmap_clear(slurm->blocked, slurm->site->words);
     walk_begin(slurm);
     while (walk_peek(slurm) && !is_blocked(slurm, 0)) {
         struct cursor next = *walk_peek(slurm);

@@ -26,18 +26,18 @@ static bool is_stopping(const struct job_slot *job)
 static int64_t exempt_until_us(const struct slurm *slurm, uint32_t slot)
 {
     return slurm->core->jobs[slot].start_us +
-           preemption_of(&slurm->site, &cohort_of(slurm, slot)->owner)->exempt_us;
+           preemption_of(slurm->site, &cohort_of(slurm, slot)->owner)->exempt_us;
 }
 
 bool preempt_could_stop(const struct slurm *slurm, const struct job_owner *preemptor, uint32_t slot)
 {
-    return may_preempt(&slurm->site, preemptor, &cohort_of(slurm, slot)->owner) &&
+    return may_preempt(slurm->site, preemptor, &cohort_of(slurm, slot)->owner) &&
            exempt_until_us(slurm, slot) <= slurm->core->now_us;
 }
 
 static void list_victims(struct slurm *slurm, const struct job_owner *preemptor)
 {
-    const struct site *site = &slurm->site;
+    const struct site *site = slurm->site;
 
     slurm->victims.count = 0;
     for_each_running(slot, slurm) {
@@ -72,7 +72,7 @@ bool preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *ex
 /* Nothing happens at the instant that grace ends: the victim goes at the next check. */
 static int64_t notice_us(const struct slurm *slurm, int64_t grace_us)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t now_us = slurm->core->now_us;
 
     if (!grace_us || loops->immediate)
@@ -91,7 +91,7 @@ static bool any_would_be_stopped(const struct slurm *slurm)
 /* A job that has preempted gives its victims time to go before it takes any more. */
 static bool take_turn(struct slurm *slurm, uint32_t preemptor)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t now_us = slurm->core->now_us, *may_us = &slurm->tickets[preemptor].may_preempt_us;
     bool may = now_us >= *may_us;
 
@@ -113,7 +113,7 @@ bool preempt_victims(struct slurm *slurm, uint32_t preemptor)
     for (size_t i = 0; i < slurm->victims.count; i++) {
         uint32_t slot = slurm->victims.items[i].slot;
         const struct rs_preemption *how =
-            preemption_of(&slurm->site, &cohort_of(slurm, slot)->owner);
+            preemption_of(slurm->site, &cohort_of(slurm, slot)->owner);
         if (is_stopping(&core->jobs[slot]))
             continue;
         if (!job_preempt(core, slot, notice_us(slurm, how->grace_us),
@@ -133,7 +133,7 @@ int64_t preempt_next_change_us(const struct slurm *slurm)
 {
     int64_t next_us = slurm->preempt_again_us;
 
-    if (slurm->site.preempt_type == RS_PREEMPT_NONE)
+    if (slurm->site->preempt_type == RS_PREEMPT_NONE)
         return next_us;
     for_each_running(slot, slurm)
         if (exempt_until_us(slurm, slot) > slurm->core->now_us)

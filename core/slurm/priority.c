@@ -16,7 +16,7 @@ static void sum_partition(const struct slurm *slurm, uint32_t partition, double 
 {
     const struct machine *machine = &slurm->core->machine;
 
-    bitmap_for_each(at, site_partition_nodes(&slurm->site, partition), 0, machine->node_count) {
+    bitmap_for_each(at, site_partition_nodes(slurm->site, partition), 0, machine->node_count) {
         const struct rs_node *node = &machine->nodes[at];
         if (slurm->core->roster.space.nodes[at].down)
             continue;
@@ -30,7 +30,7 @@ static void sum_partition(const struct slurm *slurm, uint32_t partition, double 
 
 static double size_factor(const struct slurm *slurm, const struct cohort *cohort)
 {
-    const struct rs_priority *weights = &slurm->site.priority;
+    const struct rs_priority *weights = &slurm->site->priority;
     double cluster[RS_RESOURCES] = {0}, cpus = (double)cohort->amounts[RS_CPUS];
 
     sum_partition(slurm, 0, cluster);
@@ -44,7 +44,7 @@ static double size_factor(const struct slurm *slurm, const struct cohort *cohort
 
 static double weigh_resources(const struct slurm *slurm, const struct cohort *cohort)
 {
-    const struct rs_priority *weights = &slurm->site.priority;
+    const struct rs_priority *weights = &slurm->site->priority;
     double totals[RS_RESOURCES] = {0}, sum = 0;
 
     sum_partition(slurm, cohort->owner.partition, totals);
@@ -80,7 +80,7 @@ static double billing_of(const struct site *site, const struct cohort *cohort)
 
 void priority_set_up(const struct slurm *slurm, struct cohort *cohort)
 {
-    const struct site *site = &slurm->site;
+    const struct site *site = slurm->site;
     const struct rs_priority *weights = &site->priority;
     const struct job_owner *owner = &cohort->owner;
     const struct rs_partition *partition = &site->partitions[owner->partition];
@@ -114,19 +114,19 @@ bool priority_varies(const struct site *site)
 
 void priority_refresh(struct slurm *slurm)
 {
-    slurm->priorities_us = fair_tree_calculated_us(&slurm->site, slurm->core->now_us);
-    if (has_fair_share(&slurm->site))
+    slurm->priorities_us = fair_tree_calculated_us(slurm->site, slurm->core->now_us);
+    if (has_fair_share(slurm->site))
         fair_tree_rank(&slurm->fair_tree, slurm->core->now_us);
 }
 
 static double weigh_age(const struct slurm *slurm, const struct job_slot *job)
 {
-    const struct rs_priority *weights = &slurm->site.priority;
+    const struct rs_priority *weights = &slurm->site->priority;
 
     if (!weights->age || job->state == JOB_GATED)
         return 0;
     int64_t until_us = job->state >= JOB_STARTING
-                           ? fair_tree_calculated_us(&slurm->site, job->start_us)
+                           ? fair_tree_calculated_us(slurm->site, job->start_us)
                            : slurm->priorities_us;
     return weights->age *
            fraction((double)(until_us - job->eligible_us), (double)weights->max_age_us);
@@ -134,7 +134,7 @@ static double weigh_age(const struct slurm *slurm, const struct job_slot *job)
 
 static double weigh_fair_share(const struct slurm *slurm, const struct cohort *cohort)
 {
-    return slurm->site.priority.fair_share *
+    return slurm->site->priority.fair_share *
            slurm->fair_tree.shares[cohort->owner.association].fair_share;
 }
 
@@ -162,7 +162,7 @@ struct rs_job_priority priority_factors(const struct slurm *slurm, uint32_t slot
 
 int64_t priority_next_change_us(const struct slurm *slurm)
 {
-    const struct site *site = &slurm->site;
+    const struct site *site = slurm->site;
 
     if (slurm->active_count < 2 || !priority_varies(site))
         return RS_NEVER;

@@ -1,34 +1,7 @@
-#include "core/slurm/queries.h"
-
-#include "core/jobs.h"
+/* What sprio, sshare and `squeue --start` would show. These are declared in railsim_site.h. */
 #include "core/queue/rule.h"
-#include "core/slurm/limits.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/priority.h"
-#include "core/slurm/reservations.h"
-#include "core/slurm/timetable.h"
-
-enum rs_reason slurm_why_waiting(struct rs_core *core, uint32_t slot, enum rs_reason by_room)
-{
-    struct slurm *slurm = core->queue_state;
-    const struct cohort *cohort = cohort_of(slurm, slot);
-
-    if (slurm->site.partitions[cohort->owner.partition].down)
-        return RS_LATER_PARTITION;
-    if (!limits_allow(slurm, cohort))
-        return RS_LATER_LIMIT;
-    if (!cohort->spec->fits_up)
-        return by_room;
-    if (!reservations_leave_room(slurm, slot))
-        return RS_LATER_RESERVATION;
-    if (by_room != RS_LATER_QUEUE)
-        return by_room;
-    reservations_deny(slurm, slot, core->now_us, slurm->excluded);
-    if (!job_gather(core, slot, slurm->excluded))
-        return cohort->owner.reservation ? RS_LATER_BUSY : RS_LATER_RESERVATION;
-    return timetable_is_behind(slurm, cohort->spec->request.count > 1) ? RS_LATER_SCHEDULER
-                                                                       : RS_LATER_QUEUE;
-}
 
 static uint32_t find_job(const struct rs_core *core, uint64_t job)
 {
@@ -61,7 +34,7 @@ enum rs_status rs_share(struct rs_core *core, uint32_t association, struct rs_sh
     if (core->queue_rule != &SLURM_RULE)
         return RS_UNKNOWN;
     struct slurm *slurm = core->queue_state;
-    if (!association || association > slurm->site.association_count)
+    if (!association || association > slurm->site->association_count)
         return RS_UNKNOWN;
     fair_tree_rank(&slurm->fair_tree, core->now_us);
 

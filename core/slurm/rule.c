@@ -5,30 +5,27 @@
 
 #include "core/queue/queue.h"
 #include "core/slurm/cohorts.h"
-#include "core/slurm/limits.h"
-#include "core/slurm/queries.h"
 #include "core/slurm/timetable.h"
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
 {
     struct slurm *slurm = calloc(1, sizeof *slurm);
 
+    (void)config;
     core->queue_state = slurm;
     if (!slurm)
         return RS_NO_MEMORY;
     slurm->core = core;
-    enum rs_status status = site_init(&slurm->site, config->site, &core->machine);
-    if (status != RS_OK)
-        return status;
+    slurm->site = &core->site;
     core->stats.plan_depth =
-        slurm->site.loops.backfill_depth ? slurm->site.loops.backfill_depth : RS_UNLIMITED;
+        slurm->site->loops.backfill_depth ? slurm->site->loops.backfill_depth : RS_UNLIMITED;
     timetable_init(&slurm->timetable);
     slurm->excluded = calloc(3 * core->machine.words, sizeof *slurm->excluded);
     if (!slurm->excluded)
         return RS_NO_MEMORY;
     slurm->blocked = slurm->excluded + core->machine.words;
     slurm->candidates = slurm->blocked + core->machine.words;
-    return fair_tree_init(&slurm->fair_tree, &slurm->site) &&
+    return fair_tree_init(&slurm->fair_tree, slurm->site) &&
                    forecast_init(&slurm->forecast, &core->machine) &&
                    supplies_init(&slurm->supplies, &core->machine)
                ? RS_OK
@@ -43,21 +40,13 @@ static void destroy(void *state)
     forecast_clear(&slurm->forecast);
     supplies_clear(&slurm->supplies);
     fair_tree_clear(&slurm->fair_tree);
-    site_clear(&slurm->site);
-    map_clear(&slurm->tally_by_key);
-    free(slurm->tallies);
     free(slurm->excluded);
     free(slurm);
 }
 
-static enum rs_status admit(struct rs_core *core, uint32_t slot, enum rs_reason *never)
+static bool admit(struct rs_core *core, uint32_t slot)
 {
-    struct slurm *slurm = core->queue_state;
-    enum rs_status status = cohorts_admit(slurm, slot);
-
-    if (status == RS_OK && slurm->tickets[slot].usual->over_limit)
-        *never = RS_NEVER_LIMIT;
-    return status;
+    return cohorts_admit(core->queue_state, slot);
 }
 
 static void entered(struct rs_core *core, uint32_t slot)
@@ -77,7 +66,6 @@ static void count_attempt(struct slurm *slurm, uint32_t slot, bool starts)
 {
     const struct cohort *cohort = slurm->tickets[slot].usual;
 
-    limits_count(slurm, cohort, starts);
     if (cohort->owner.association)
         fair_tree_charge(&slurm->fair_tree, cohort->owner.association, slurm->core->now_us,
                          cohort->billing, starts);
@@ -112,6 +100,12 @@ static void health_changed(struct rs_core *core, uint32_t node)
     timetable_note_event(core->queue_state);
 }
 
+/* Only backfill starts heterogeneous jobs. */
+static bool has_yet_to_see(const struct rs_core *core, uint32_t slot)
+{
+    return timetable_is_behind(core->queue_state, core->jobs[slot].spec->request.count > 1);
+}
+
 static bool decide(struct rs_core *core, int64_t *wake_us)
 {
     return timetable_run(core->queue_state, wake_us);
@@ -120,6 +114,7 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 const struct queue_rule SLURM_RULE = {
     .name = "slurm",
     .summary = "Slurm's priorities, main loop and periodic backfill",
+    .traits = {.preempts = true, .as_slurm = true},
     .decide = decide,
     .create = create,
     .destroy = destroy,
@@ -129,5 +124,5 @@ const struct queue_rule SLURM_RULE = {
     .admit = admit,
     .started = started,
     .finished = finished,
-    .why = slurm_why_waiting,
+    .has_yet_to_see = has_yet_to_see,
 };

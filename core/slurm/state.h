@@ -3,29 +3,23 @@
 #define CORE_SLURM_STATE_H
 
 #include "core/queue/victims.h"
+#include "core/site/enforce.h"
 #include "core/slurm/fair_tree.h"
 #include "core/slurm/forecast.h"
-#include "core/slurm/site.h"
 #include "core/slurm/supply.h"
 #include "core/state.h"
 
-/* What one QOS, account or user holds, and how many of its jobs a loop has tried. */
+/* How many jobs of one partition, user or association a walk has tried, for the loops' depths. */
 struct tally {
-    uint64_t held[RS_RESOURCES];
-    uint64_t tried_in; /* `tried` is of this walk */
+    uint64_t walk;
     uint32_t tried;
-};
-
-/* A tally that a job counts towards, and those of its limits that bind the job. */
-struct cap {
-    uint32_t tally, enforced;
-    const uint64_t *most;
 };
 
 /* Jobs that the policy cannot tell apart but by age and time limit. They never change places among
  * themselves, so the queue is a merge of cohorts, and is never sorted. */
 struct cohort {
     struct jobspec *spec;
+    const struct terms *terms;
     struct job_owner owner; /* with 0 for whatever the site does not care about */
     int64_t limit_us;       /* 0 unless priority depends on it */
     uint32_t tree, first;   /* of those that wait, valued by time limit */
@@ -40,9 +34,6 @@ struct cohort {
     uint64_t tier; /* a higher one goes first, whatever the priority */
     bool preempts;
 
-    struct cap *caps;
-    size_t cap_count, cap_capacity;
-    bool over_limit;                                         /* even alone */
     uint32_t partition_tally, user_tally, association_tally; /* for the loops' depths */
 
     /* Within a cycle of backfill: the longest job that might still start now, or 0. */
@@ -83,7 +74,7 @@ struct timetable {
 
 struct slurm {
     struct rs_core *core;
-    struct site site;
+    const struct site *site;
     struct fair_tree fair_tree;
     struct timetable timetable;
     struct forecast forecast;

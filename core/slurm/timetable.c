@@ -6,7 +6,6 @@
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
-#include "core/slurm/reservations.h"
 
 void timetable_init(struct timetable *timetable)
 {
@@ -23,13 +22,13 @@ static void call_for(const struct slurm *slurm, int64_t *due_us, int64_t interva
 {
     if (from_us >= *due_us || from_us > RS_TIME_MAX_US)
         return;
-    *due_us = earlier_of(
-        *due_us, grid_ceiling(from_us, later_of(interval_us, 1), slurm->site.loops.running_for_us));
+    *due_us = earlier_of(*due_us, grid_ceiling(from_us, later_of(interval_us, 1),
+                                               slurm->site->loops.running_for_us));
 }
 
 static void call_for_main(struct slurm *slurm, int64_t from_us)
 {
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
 
     call_for(slurm, &slurm->timetable.in_full_us, loops->immediate ? 0 : loops->main_interval_us,
              from_us);
@@ -37,8 +36,8 @@ static void call_for_main(struct slurm *slurm, int64_t from_us)
 
 static void call_for_backfill(struct slurm *slurm, int64_t from_us)
 {
-    if (slurm->site.loops.backfill)
-        call_for(slurm, &slurm->timetable.backfill_us, slurm->site.loops.backfill_interval_us,
+    if (slurm->site->loops.backfill)
+        call_for(slurm, &slurm->timetable.backfill_us, slurm->site->loops.backfill_interval_us,
                  later_of(from_us, slurm->timetable.last_backfill_us + 1));
 }
 
@@ -61,7 +60,7 @@ void timetable_note_event(struct slurm *slurm)
     timetable->last_change_us = now_us;
     timetable->on_event_us =
         earlier_of(timetable->on_event_us,
-                   later_of(now_us, timetable->last_main_us + slurm->site.loops.submit_delay_us));
+                   later_of(now_us, timetable->last_main_us + slurm->site->loops.submit_delay_us));
     call_for_backfill(slurm, now_us);
 }
 
@@ -74,14 +73,14 @@ void timetable_note_decision(struct slurm *slurm)
 {
     slurm->timetable.last_change_us = slurm->core->now_us;
     call_for_backfill(slurm, slurm->core->now_us);
-    if (slurm->site.loops.main_interval_us && !slurm->site.loops.immediate)
+    if (slurm->site->loops.main_interval_us && !slurm->site->loops.immediate)
         call_for_main(slurm, slurm->core->now_us + 1);
 }
 
 static bool run_main_loop(struct slurm *slurm)
 {
     struct timetable *timetable = &slurm->timetable;
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t now_us = slurm->core->now_us;
     bool on_event = loops->immediate || timetable->on_event_us <= now_us;
     bool in_full = loops->immediate || timetable->in_full_us <= now_us, cut_short = false;
@@ -101,7 +100,7 @@ static bool run_main_loop(struct slurm *slurm)
 /* On an idle cluster, time changes nothing once the reservations have nothing new to show. */
 static int64_t if_of_use(const struct slurm *slurm, int64_t time_us)
 {
-    return slurm->ending || time_us <= reservations_exhausted_us(&slurm->site,
+    return slurm->ending || time_us <= reservations_exhausted_us(slurm->site,
                                                                  slurm->timetable.last_change_us)
                ? time_us
                : RS_NEVER;
@@ -136,13 +135,13 @@ static int64_t next_change_us(const struct slurm *slurm)
     int64_t at_us = earlier_of(priority_next_change_us(slurm), preempt_next_change_us(slurm));
 
     return if_of_use(
-        slurm, earlier_of(at_us, reservations_next_change_us(&slurm->site, slurm->core->now_us)));
+        slurm, earlier_of(at_us, reservations_next_change_us(slurm->site, slurm->core->now_us)));
 }
 
 static bool run_due_loops(struct slurm *slurm)
 {
     const struct timetable *timetable = &slurm->timetable;
-    const struct rs_loops *loops = &slurm->site.loops;
+    const struct rs_loops *loops = &slurm->site->loops;
     int64_t now_us = slurm->core->now_us;
     bool main_is_due =
         loops->immediate || earlier_of(timetable->on_event_us, timetable->in_full_us) <= now_us;
@@ -184,7 +183,7 @@ bool timetable_is_behind(const struct slurm *slurm, bool backfill)
 {
     const struct timetable *timetable = &slurm->timetable;
 
-    if (backfill && slurm->site.loops.backfill)
+    if (backfill && slurm->site->loops.backfill)
         return timetable->last_backfill_us < timetable->last_change_us;
     return timetable->on_event_us != RS_NEVER;
 }

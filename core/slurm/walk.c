@@ -10,7 +10,7 @@ struct cursor walk_cursor(const struct slurm *slurm, struct cohort *cohort, uint
 
     return (struct cursor){.cohort = cohort,
                            .tier = cohort->tier,
-                           .submit_us = priority_tie_us(&slurm->site, job),
+                           .submit_us = priority_tie_us(slurm->site, job),
                            .serial = job->serial,
                            .slot = slot,
                            .priority = priority_of(slurm, cohort, slot)};
@@ -36,8 +36,8 @@ static void sift_down(struct slurm *slurm, size_t at, struct cursor moved)
 
     for (size_t child; (child = 2 * at + 1) < slurm->cursor_count; at = child) {
         child += child + 1 < slurm->cursor_count &&
-                 walk_is_ahead(&slurm->site, &heap[child + 1], &heap[child]);
-        if (!walk_is_ahead(&slurm->site, &heap[child], &moved))
+                 walk_is_ahead(slurm->site, &heap[child + 1], &heap[child]);
+        if (!walk_is_ahead(slurm->site, &heap[child], &moved))
             break;
         heap[at] = heap[child];
     }

@@ -8,7 +8,7 @@
 
 static const char *const ALLOWED_CALLS[] = {"calloc", "malloc",  "realloc", "free",
                                             "memcpy", "memmove", "memset",  "memcmp",
-                                            "strcmp", "qsort",   "bcmp"};
+                                            "strcmp", "qsort",   "bcmp",    "__assert_fail"};
 
 /* What compilers add: hardening, sanitizers, coverage and the table of addresses. */
 static const char *const COMPILER_PREFIXES[] = {

@@ -317,14 +317,14 @@ static void turns_agree_with_a_scan_of_the_queue(void **state)
     for (uint32_t job = 0; job < JOBS; job++) {
         if (set_aside[gpus[job]])
             continue;
-        assert_int_equal(core->jobs[turns_next(&turns)].id, job);
+        assert_int_equal(core->jobs[turns_next(&turns, core)].id, job);
         set_aside[gpus[job]] = !roll(&dice, 10);
         if (set_aside[gpus[job]])
-            turns_set_aside(&turns);
+            turns_set_aside(&turns, core);
         else
             turns_go_on(&turns, core);
     }
-    assert_int_equal(turns_next(&turns), NO_JOB);
+    assert_int_equal(turns_next(&turns, core), NO_JOB);
     free(turns.items);
     rs_destroy(core);
 }

@@ -79,12 +79,43 @@ static bool passes(struct console *console, const struct sieve *sieve, const str
            list_holds(filter->qos, job_field(console, row, 'q'));
 }
 
+/* Slurm's name for the limit that the job is at, or exceeds alone. */
+static const char *limit_reached(struct console *console, const struct typed_job *job)
+{
+    /* By enum rs_resource, as far as GPUs. Shards are a GRES too. */
+    static const char *const NAMES[][RS_GPUS + 1] = {
+        [RS_LIMIT_QOS] = {"QOSGrpJobsLimit", "QOSGrpNodeLimit", "QOSGrpCpuLimit", "QOSGrpMemLimit",
+                          "QOSGrpGRES"},
+        [RS_LIMIT_QOS_ACCOUNT] = {"MaxJobsPerAccount", "MaxNodePerAccount", "MaxCpuPerAccount",
+                                  "MaxMemoryPerAccount", "MaxGRESPerAccount"},
+        [RS_LIMIT_QOS_USER] = {"QOSMaxJobsPerUserLimit", "QOSMaxNodePerUserLimit",
+                               "QOSMaxCpuPerUserLimit", "QOSMaxMemoryPerUser", "QOSMaxGRESPerUser"},
+        [RS_LIMIT_ASSOCIATION] = {"AssocGrpJobsLimit", "AssocGrpNodeLimit", "AssocGrpCpuLimit",
+                                  "AssocGrpMemLimit", "AssocGrpGRES"},
+        [RS_LIMIT_ASSOCIATION_USER] = {"AssocMaxJobsLimit"},
+        [RS_LIMIT_QOS_JOB] = {NULL, "QOSMaxNodePerJobLimit", "QOSMaxCpuPerJobLimit",
+                              "QOSMaxMemoryPerJob", "QOSMaxGRESPerJob"},
+        [RS_LIMIT_ASSOCIATION_JOB] = {NULL, "AssocMaxNodePerJobLimit", "AssocMaxCpuPerJobLimit",
+                                      "AssocMaxMemPerJob", "AssocMaxGRESPerJob"}};
+    struct rs_request request = typed_job_request(console, job);
+    enum rs_limit_kind kind;
+    enum rs_resource resource;
+
+    request.size = sizeof request;
+    if (rs_limit_reached(console->core, &request, &kind, &resource) != RS_OK)
+        return "QOSResourceLimit";
+    return or_else(NAMES[kind][resource < RS_GPUS ? resource : RS_GPUS],
+                   "AssociationResourceLimit");
+}
+
 static const char *why_never(struct console *console, const struct typed_job *job)
 {
     struct slurm_answer answer = {0};
 
     if (job->terms->never)
         return console_recall(console, job->terms->never);
+    if (job->rejection == RS_NEVER_LIMIT)
+        return limit_reached(console, job);
     terms_explain(console, job->terms, job->rejection, &answer);
     return answer.verdict == SLURM_NEVER ? spell(&console->scratch, "%s", answer.reason)
                                          : "BadConstraints";
@@ -110,7 +141,7 @@ static const char *why_queued(struct console *console, const struct typed_job *j
     case RS_LATER_ARRAY_LIMIT:
         return "JobArrayTaskLimit";
     case RS_LATER_LIMIT:
-        return "QOSResourceLimit";
+        return limit_reached(console, job);
     case RS_LATER_RESERVATION:
         return request->reservation ? "Reservation"
                                     : "ReqNodeNotAvail, May be reserved for other job";

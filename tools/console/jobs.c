@@ -65,7 +65,7 @@ static bool is_held_back(const struct typed_job *job)
     return job->hold != HOLD_NONE || job->dependency != PROSPECT_MET;
 }
 
-static struct rs_request request_of(struct console *console, const struct typed_job *job)
+struct rs_request typed_job_request(struct console *console, const struct typed_job *job)
 {
     const struct submission *submission = submission_of(console, job);
     const char *account = sbatch_value(&job->terms->sbatch, 0, SBATCH_ACCOUNT);
@@ -91,7 +91,7 @@ static void tell_of(struct console *console, const struct typed_job *job, struct
 
 void typed_job_offer(struct console *console, struct typed_job *job)
 {
-    const struct rs_request request = request_of(console, job);
+    const struct rs_request request = typed_job_request(console, job);
 
     job->rejection = RS_REASON_NONE;
     job->in_core = !job->terms->never;
@@ -123,7 +123,7 @@ static void foresee_end(const struct console *console, struct typed_job *job)
 
 void typed_job_report_limit(struct console *console, struct typed_job *job)
 {
-    const struct rs_request request = request_of(console, job);
+    const struct rs_request request = typed_job_request(console, job);
 
     tell_of(console, job, (struct rs_event){.kind = RS_ENDED});
     job->attempt = 1;

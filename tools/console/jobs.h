@@ -26,4 +26,6 @@ void typed_job_end(struct console *console, struct typed_job *job, enum job_stat
 /* Takes a job that runs or has ended. */
 void typed_job_requeue(struct console *console, struct typed_job *job);
 
+struct rs_request typed_job_request(struct console *console, const struct typed_job *job);
+
 #endif

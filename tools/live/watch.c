@@ -189,7 +189,7 @@ static bool check_can_steer(const struct watch *watch, struct error *error)
 {
     const char *queue = watch->contact.scenario.sim.queue;
 
-    if (strcmp(queue, "slurm") == 0)
+    if (rs_queue_traits(queue)->as_slurm)
         return error_set(error, ERROR_INPUT,
                          "--queue slurm is what Slurm does unsteered; choose another rule");
     if (watch->rules.queue ? watch->rules.queue->table.victim_cost != NULL

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/railsim_policy.h"
 #include "tools/policy/plugin.h"
 #include "tools/scenario/policy_keys.h"
 
@@ -109,7 +110,7 @@ static bool has_default_traffic(const struct scenario *scenario)
 
 static bool plans(const struct scenario *scenario)
 {
-    return strcmp(scenario->sim.queue, "conservative") == 0;
+    return rs_queue_traits(scenario->sim.queue)->plans;
 }
 
 const struct key_condition with_failures = {scenario_has_failures, "while failures is off"};

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/railsim_policy.h"
 #include "input/units.h"
 #include "tools/scenario/conditions.h"
 
@@ -24,25 +25,20 @@ bool is_program_path(const char *rule)
            strcmp(strrchr(rule, '.') ? strrchr(rule, '.') : "", ".so") != 0;
 }
 
-static bool has_word(const char *words, const char *word)
+/* For all that its name tells, a plugin may have a victim cost, and then it runs as srtf does. */
+static const struct rs_queue_traits *traits_of(const char *queue)
 {
-    size_t length = strlen(word);
-
-    for (const char *at = words; (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-            return true;
-    return false;
+    return rs_queue_traits(is_plugin_path(queue) ? "srtf" : queue);
 }
 
-/* A plugin with a victim cost preempts as srtf does. */
 bool policy_setting_is_used_by(const struct rs_setting_info *setting, const char *queue)
 {
-    return !*setting->rules || has_word(setting->rules, is_plugin_path(queue) ? "srtf" : queue);
+    return !*setting->rules || ((traits_of(queue)->settings >> (setting - rs_setting_info(0))) & 1);
 }
 
 bool queue_may_preempt(const char *queue)
 {
-    return is_plugin_path(queue) || has_word("slurm srtf tiresias drf", queue);
+    return traits_of(queue)->preempts;
 }
 
 static bool follows_wait_target(const struct rs_setting_info *setting)

@@ -1,4 +1,4 @@
-#include "core/slurm/site.h"
+#include "core/site/site.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "core/slurm/reservations.h"
+#include "core/site/reservations.h"
 
 #include "core/base/time.h"
 
@@ -15,12 +15,9 @@ static int64_t occurrence_us(const struct rs_reservation *reservation, int64_t t
            ((time_us - reservation->end_us) / reservation->repeat_us + 1) * reservation->repeat_us;
 }
 
-void reservations_deny(const struct slurm *slurm, uint32_t slot, int64_t start_us, uint64_t *denied)
+void reservations_deny(const struct site *site, uint32_t own, int64_t start_us, int64_t end_us,
+                       uint64_t *denied)
 {
-    const struct site *site = &slurm->site;
-    uint32_t own = slurm->tickets[slot].usual->owner.reservation;
-    int64_t end_us = start_us + slurm->core->jobs[slot].limit_us;
-
     if (own) {
         bitmap_copy(denied, site_partition_nodes(site, 0), site->words);
         if (occurrence_us(&site->reservations[own], start_us) <= start_us)
@@ -33,20 +30,26 @@ void reservations_deny(const struct slurm *slurm, uint32_t slot, int64_t start_u
             bitmap_unite(denied, site_reservation_nodes(site, i), site->words);
 }
 
-bool reservations_leave_room(struct slurm *slurm, uint32_t slot)
+int64_t reservations_last_start_us(const struct site *site, int64_t now_us, int64_t end_us)
 {
-    struct rs_core *core = slurm->core;
-    const struct shape *shape = &core->jobs[slot].spec->shape;
+    int64_t last_us = now_us;
 
-    if (!slurm->site.reservation_count)
-        return true;
-    reservations_deny(slurm, slot, core->now_us, slurm->excluded);
-    for (uint32_t i = 0; i < shape->layout_count; i++) {
-        search_gather(&core->search, &core->up, &shape->layouts[i], slurm->excluded);
-        if (search_fits_in(&core->search, ROOT_DOMAIN))
-            return true;
+    for (uint32_t i = 1; i <= site->reservation_count; i++) {
+        int64_t at_us = occurrence_us(&site->reservations[i], now_us);
+        last_us = at_us < end_us ? later_of(last_us, at_us) : last_us;
     }
-    return false;
+    return last_us;
+}
+
+int64_t reservations_next_start_us(const struct site *site, int64_t now_us, int64_t end_us)
+{
+    int64_t next_us = RS_NEVER;
+
+    for (uint32_t i = 1; i <= site->reservation_count; i++) {
+        int64_t at_us = occurrence_us(&site->reservations[i], now_us);
+        next_us = at_us >= end_us ? earlier_of(next_us, at_us) : next_us;
+    }
+    return next_us;
 }
 
 int64_t reservations_next_change_us(const struct site *site, int64_t after_us)

@@ -1,6 +1,7 @@
-/* The rule's own, checked copy of a site's policy. */
-#ifndef CORE_SLURM_SITE_H
-#define CORE_SLURM_SITE_H
+/* The core's checked copy of what slurm.conf and sacctmgr say: partitions, QOSs, associations and
+ * reservations. enforce.h applies them to jobs. */
+#ifndef CORE_SITE_SITE_H
+#define CORE_SITE_SITE_H
 
 #include "core/railsim_site.h"
 #include "core/space/machine.h"

@@ -1,0 +1,115 @@
+#include "core/site/enforce.h"
+
+#include "core/base/time.h"
+#include "core/jobs.h"
+#include "core/jobspecs.h"
+#include "core/queue/queue.h"
+
+enum rs_status site_terms(struct rs_core *core, struct job_owner owner, const struct jobspec *spec,
+                          const struct terms **terms)
+{
+    const struct site *site = &core->site;
+    uint64_t amounts[RS_RESOURCES];
+
+    *terms = NULL;
+    if (!(site->partition_count | site->qos_count | site->association_count |
+          site->reservation_count))
+        return RS_OK;
+    if (!terms_check_owner(site, &owner))
+        return RS_INVALID;
+    jobspec_amounts(spec, amounts);
+    return terms_for(&core->terms, site, owner, amounts, terms) ? RS_OK : RS_NO_MEMORY;
+}
+
+static uint32_t own_reservation(const struct job_slot *job)
+{
+    return job->terms ? job->terms->owner.reservation : 0;
+}
+
+void site_denied_nodes(const struct rs_core *core, const struct job_slot *job, int64_t start_us,
+                       uint64_t *denied)
+{
+    reservations_deny(&core->site, own_reservation(job), start_us, start_us + job->limit_us,
+                      denied);
+}
+
+const uint64_t *site_excluded_now(struct rs_core *core, const struct job_slot *job,
+                                  const uint64_t *excluded)
+{
+    uint32_t all = core->machine.node_count;
+
+    if (!core->site.reservation_count)
+        return excluded;
+    site_denied_nodes(core, job, core->now_us, core->denied_now);
+    if (bitmap_next(core->denied_now, 0, all) == all)
+        return excluded;
+    if (excluded)
+        bitmap_unite(core->denied_now, excluded, core->machine.words);
+    return core->denied_now;
+}
+
+bool site_keeps_out(struct rs_core *core, const struct job_slot *job)
+{
+    const uint64_t *denied = site_excluded_now(core, job, NULL);
+
+    return denied && !jobspec_gather(job->spec, &core->search, &core->up, denied);
+}
+
+int64_t site_shorter_limit_us(const struct rs_core *core, const struct job_slot *job)
+{
+    if (own_reservation(job))
+        return 0;
+    return reservations_last_start_us(&core->site, core->now_us, core->now_us + job->limit_us) -
+           core->now_us;
+}
+
+/* Besides the starts and ends of reservations: the head of the queue stops holding others up once
+ * it could no longer end before one. */
+int64_t site_wake_us(struct rs_core *core)
+{
+    const struct site *site = &core->site;
+    int64_t now_us = core->now_us;
+
+    if (!core->queues.active_count)
+        return RS_NEVER;
+    int64_t wake_us = reservations_next_change_us(site, now_us);
+    uint32_t head = queue_head(core);
+    if (head) {
+        int64_t limit_us = core->jobs[head].limit_us;
+        wake_us = earlier_of(wake_us, reservations_next_start_us(site, now_us, now_us + limit_us) -
+                                          limit_us + 1);
+    }
+    bool of_use = core->running || wake_us <= reservations_exhausted_us(site, core->last_change_us);
+    return of_use && is_time(wake_us) ? wake_us : RS_NEVER;
+}
+
+enum rs_reason site_why_waiting(struct rs_core *core, uint32_t slot, enum rs_reason by_room)
+{
+    const struct job_slot *job = &core->jobs[slot];
+    struct limit_name limit;
+
+    if (job->terms && job->terms->partition_down)
+        return RS_LATER_PARTITION;
+    if (job->terms && limits_find_reached(&job->terms->limits, &core->terms.usage, &limit))
+        return RS_LATER_LIMIT;
+    if (!jobspec_fits_up(core, job->spec))
+        return by_room;
+    if (site_keeps_out(core, job))
+        return RS_LATER_RESERVATION;
+    if (by_room != RS_LATER_QUEUE || job_fits_now(core, slot))
+        return by_room;
+    return own_reservation(job) ? RS_LATER_BUSY : RS_LATER_RESERVATION;
+}
+
+bool site_permits_start(struct rs_core *core, const struct job_slot *job,
+                        const struct proposal *proposal)
+{
+    const uint64_t *denied = site_excluded_now(core, job, NULL);
+
+    for (uint32_t i = 0; denied && i < proposal->span_count; i++) {
+        const struct rs_span *span = &proposal->spans[i];
+        if (bitmap_count(denied, span->first_node, span->first_node + span->node_count))
+            return false;
+    }
+    return site_allows(core, job->terms);
+}

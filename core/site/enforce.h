@@ -1,0 +1,70 @@
+/* How the site's limits, partitions and reservations hold under every queue rule and plugin.
+ *
+ * A rule meets them in three places, and can avoid none:
+ * - Which jobs it sees. The queue (queue.h) passes over a job that is at a limit, in a partition
+ *   that is down, or kept out by reservations. Jobs queue by their terms, so that is one question
+ *   for each queue and not for each job.
+ * - Which nodes it sees. Every search for a place now (jobs.h) leaves out the denied nodes, and a
+ *   rule that plans ahead asks site_denied_nodes about the start that it has in mind.
+ * - The start. job_start asserts site_permits_start.
+ *
+ * A rule that holds room for a waiting job calls site_set_aside, so that the job is still within
+ * its limits when its turn comes. */
+#ifndef CORE_SITE_ENFORCE_H
+#define CORE_SITE_ENFORCE_H
+
+#include "core/site/reservations.h"
+#include "core/state.h"
+
+/* Finds the terms of such a job. RS_INVALID if it names what the site lacks. */
+enum rs_status site_terms(struct rs_core *core, struct job_owner owner, const struct jobspec *spec,
+                          const struct terms **terms);
+
+/* Whether the partition is up, and the limits have room for one more such job. */
+static inline bool site_allows(const struct rs_core *core, const struct terms *terms)
+{
+    return !terms ||
+           (!terms->partition_down && limits_have_room(&terms->limits, &core->terms.usage, 1));
+}
+
+/* Counts the job towards its limits, or no longer does. */
+static inline void site_count(struct rs_core *core, const struct job_slot *job,
+                              enum usage_kind kind, bool adds)
+{
+    if (!job->terms)
+        return;
+    limits_count(&job->terms->limits, &core->terms.usage, kind, adds);
+    core->queues.known_head = NO_JOB;
+}
+
+static inline void site_set_aside(struct rs_core *core, uint32_t slot, bool adds)
+{
+    site_count(core, &core->jobs[slot], SET_ASIDE, adds);
+}
+
+/* Fills `denied` with the nodes that reservations deny to the job if it starts at that time. */
+void site_denied_nodes(const struct rs_core *core, const struct job_slot *job, int64_t start_us,
+                       uint64_t *denied);
+
+/* The nodes denied to a start now, with the `excluded` ones, which may be NULL. The result is NULL
+ * or `excluded` if none is denied, and else lasts until the next call. */
+const uint64_t *site_excluded_now(struct rs_core *core, const struct job_slot *job,
+                                  const uint64_t *excluded);
+
+/* Whether reservations would stop the job from starting now even on an idle cluster. */
+bool site_keeps_out(struct rs_core *core, const struct job_slot *job);
+
+/* The longest time limit with which a start now is denied fewer nodes than this job is; 0 if there
+ * is none. When the job finds no place, only such a job of the same queue may find one. */
+int64_t site_shorter_limit_us(const struct rs_core *core, const struct job_slot *job);
+
+/* When the passing of time may next change what the site allows, or RS_NEVER. */
+int64_t site_wake_us(struct rs_core *core);
+
+/* Why the site makes the job wait, given what the free room suggests; else that same reason. */
+enum rs_reason site_why_waiting(struct rs_core *core, uint32_t slot, enum rs_reason by_room);
+
+bool site_permits_start(struct rs_core *core, const struct job_slot *job,
+                        const struct proposal *proposal);
+
+#endif

@@ -1,0 +1,204 @@
+#include "core/site/limits.h"
+
+#include "core/array.h"
+
+enum { KIND_BITS = 3 };
+
+/* The state of limits_for. Slurm takes each limit from the first source that sets it: the
+ * partition's QOS, the job's QOS, the association. `settled` has the resources that are set. */
+struct gathering {
+    struct job_limits *limits;
+    struct usage_table *table;
+    const struct job_owner *owner;
+    struct {
+        uint32_t in_all, each_job, each_user, each_account;
+    } settled;
+};
+
+void usage_table_clear(struct usage_table *table)
+{
+    free(table->items);
+    map_clear(&table->by_key);
+}
+
+/* 0 when out of memory. */
+static uint32_t usage_for(struct usage_table *table, uint64_t key)
+{
+    uint32_t usage = map_find(&table->by_key, key);
+
+    if (usage)
+        return usage;
+    usage = (uint32_t)table->count + 1;
+    if (!ARRAY_RESERVE(table->items, table->capacity, (size_t)usage + 1) ||
+        !map_add(&table->by_key, key, usage))
+        return 0;
+    table->items[usage] = (struct usage){0};
+    table->count++;
+    return usage;
+}
+
+/* The order in which Slurm checks them. */
+static const enum rs_resource ORDER[] = {RS_JOBS,  RS_CPUS, RS_MEMORY_MIB,
+                                         RS_NODES, RS_GPUS, RS_SHARES};
+
+static void check_alone(struct job_limits *limits, enum rs_limit_kind kind,
+                        const struct rs_limits *limit, uint32_t settled)
+{
+    for (size_t i = 0; i < LENGTH_OF(ORDER) && !limits->exceeded_alone; i++) {
+        limits->first_exceeded = (struct limit_name){kind, ORDER[i]};
+        limits->exceeded_alone = (((limit->capped & ~settled) >> ORDER[i]) & 1) &&
+                                 limits->amounts[ORDER[i]] > limit->most[ORDER[i]];
+    }
+}
+
+/* `source` is the QOS or association that sets the limit, and `member` the user or account that it
+ * is counted for. A job counts towards a limit even where another overrides it for that job. */
+static bool add_cap(struct gathering *at, enum rs_limit_kind kind, uint32_t source, uint32_t member,
+                    const struct rs_limits *limit, uint32_t settled)
+{
+    struct job_limits *limits = at->limits;
+
+    if (!limit->capped)
+        return true;
+    uint32_t usage = usage_for(at->table, ((uint64_t)source << 32 | member) << KIND_BITS | kind);
+    if (!usage || !ARRAY_RESERVE(limits->caps, limits->capacity, limits->count + 1))
+        return false;
+    limits->caps[limits->count++] =
+        (struct cap){kind, usage, limit->capped & ~settled & ~(~0U << RS_RESOURCES), limit->most};
+    check_alone(limits, kind, limit, settled);
+    return true;
+}
+
+static bool add_qos(struct gathering *at, const struct site *site, uint32_t number)
+{
+    const struct rs_qos *qos = &site->qos[number];
+
+    check_alone(at->limits, RS_LIMIT_QOS_JOB, &qos->each_job, at->settled.each_job);
+    if (!add_cap(at, RS_LIMIT_QOS, number, 0, &qos->in_all, at->settled.in_all) ||
+        !add_cap(at, RS_LIMIT_QOS_ACCOUNT, number, at->owner->account, &qos->each_account,
+                 at->settled.each_account) ||
+        !add_cap(at, RS_LIMIT_QOS_USER, number, at->owner->user, &qos->each_user,
+                 at->settled.each_user))
+        return false;
+    at->settled.in_all |= qos->in_all.capped;
+    at->settled.each_job |= qos->each_job.capped;
+    at->settled.each_user |= qos->each_user.capped;
+    at->settled.each_account |= qos->each_account.capped;
+    return true;
+}
+
+static bool add_associations(struct gathering *at, const struct site *site)
+{
+    const struct rs_association *table = site->associations;
+    uint32_t own = at->owner->association;
+
+    check_alone(at->limits, RS_LIMIT_ASSOCIATION_JOB, &table[own].each_job, at->settled.each_job);
+    for (uint32_t above = own; above; above = table[above].parent)
+        if (!add_cap(at, RS_LIMIT_ASSOCIATION, above, 0, &table[above].in_all, at->settled.in_all))
+            return false;
+    return add_cap(at, RS_LIMIT_ASSOCIATION_USER, own, 0, &table[own].each_user,
+                   at->settled.each_user);
+}
+
+bool limits_for(struct job_limits *limits, struct usage_table *table, const struct site *site,
+                const struct job_owner *owner)
+{
+    struct gathering at = {.limits = limits, .table = table, .owner = owner};
+    uint32_t own = owner->qos, of_partition = site->partitions[owner->partition].qos;
+    bool own_first = site->qos[own].overrides_partition_qos;
+
+    return !site->enforce_limits ||
+           (add_qos(&at, site, own_first ? own : of_partition) &&
+            (own == of_partition || add_qos(&at, site, own_first ? of_partition : own)) &&
+            add_associations(&at, site));
+}
+
+static bool qos_limits_any(const struct rs_qos *qos)
+{
+    return qos->in_all.capped || qos->each_job.capped || qos->each_user.capped ||
+           qos->each_account.capped;
+}
+
+static bool association_limits_any(const struct rs_association *table, uint32_t own)
+{
+    for (uint32_t above = own; above; above = table[above].parent)
+        if (table[above].in_all.capped)
+            return true;
+    return table[own].each_job.capped || table[own].each_user.capped;
+}
+
+struct job_owner limits_owner(const struct site *site, struct job_owner owner)
+{
+    const struct rs_qos *own = &site->qos[owner.qos];
+    const struct rs_qos *of_partition = &site->qos[site->partitions[owner.partition].qos];
+
+    if (!site->enforce_limits)
+        return (struct job_owner){0};
+    return (struct job_owner){
+        .user = own->each_user.capped || of_partition->each_user.capped ? owner.user : 0,
+        .account =
+            own->each_account.capped || of_partition->each_account.capped ? owner.account : 0,
+        .association =
+            association_limits_any(site->associations, owner.association) ? owner.association : 0,
+        .partition = qos_limits_any(of_partition) ? owner.partition : 0,
+        .qos = qos_limits_any(own) ? owner.qos : 0};
+}
+
+static bool would_exceed(const struct job_limits *limits, const struct cap *cap, uint32_t resource,
+                         uint64_t taken, uint32_t jobs)
+{
+    return limits->amounts[resource] &&
+           taken + jobs * limits->amounts[resource] > cap->most[resource];
+}
+
+bool limits_have_room(const struct job_limits *limits, const struct usage_table *table,
+                      uint32_t jobs)
+{
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct cap *cap = &limits->caps[i];
+        const struct usage *usage = &table->items[cap->usage];
+
+        for (uint32_t left = cap->enforced; left; left &= left - 1) {
+            uint32_t resource = bits_lowest(left);
+            if (would_exceed(limits, cap, resource,
+                             usage->amounts[USED][resource] + usage->amounts[SET_ASIDE][resource],
+                             jobs))
+                return false;
+        }
+    }
+    return !limits->exceeded_alone;
+}
+
+/* Slurm checks the counts of jobs under all limits first, and then each limit's TRES in turn. */
+bool limits_find_reached(const struct job_limits *limits, const struct usage_table *table,
+                         struct limit_name *name)
+{
+    *name = limits->first_exceeded;
+    if (limits->exceeded_alone)
+        return true;
+    for (size_t round = 0; round < 2 * limits->count; round++) {
+        const struct cap *cap = &limits->caps[round % limits->count];
+
+        for (size_t i = 0; i < (round < limits->count ? 1 : LENGTH_OF(ORDER)); i++) {
+            if (!((cap->enforced >> ORDER[i]) & 1) ||
+                !would_exceed(limits, cap, ORDER[i],
+                              table->items[cap->usage].amounts[USED][ORDER[i]], 1))
+                continue;
+            *name = (struct limit_name){cap->kind, ORDER[i]};
+            return true;
+        }
+    }
+    return false;
+}
+
+void limits_count(const struct job_limits *limits, struct usage_table *table, enum usage_kind kind,
+                  bool adds)
+{
+    for (size_t i = 0; i < limits->count; i++) {
+        uint64_t *amounts = table->items[limits->caps[i].usage].amounts[kind];
+
+        assert(adds || amounts[RS_JOBS]);
+        for (int resource = 0; resource < RS_RESOURCES; resource++)
+            amounts[resource] += adds ? limits->amounts[resource] : -limits->amounts[resource];
+    }
+}

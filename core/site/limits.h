@@ -1,0 +1,79 @@
+/* Limits on what running jobs hold together: Slurm's GrpTRES, MaxTRESPerUser, MaxJobs and the like.
+ *
+ * Every limit becomes a cap: a counter of usage, and the most that it may reach. A job has a list
+ * of the caps that it counts towards. A new kind of limit, such as a team's quota or a cap on
+ * power, is one more add_cap in limits_for; all else works on the lists. */
+#ifndef CORE_SITE_LIMITS_H
+#define CORE_SITE_LIMITS_H
+
+#include "core/base/map.h"
+#include "core/site/site.h"
+
+/* As in struct rs_request. */
+struct job_owner {
+    uint32_t user, account, association, partition, qos, reservation;
+    int32_t nice;
+};
+
+static inline struct job_owner job_owner_of(const struct rs_request *request)
+{
+    return (struct job_owner){request->user,      request->account, request->association,
+                              request->partition, request->qos,     request->reservation,
+                              request->nice};
+}
+
+/* A rule that has set room aside for a waiting job also sets its share of each cap aside. */
+enum usage_kind { USED, SET_ASIDE, USAGE_KINDS };
+
+/* A zeroed one is empty. */
+struct usage_table {
+    struct usage {
+        uint64_t amounts[USAGE_KINDS][RS_RESOURCES];
+    } * items; /* from 1 */
+    size_t count, capacity;
+    struct map by_key;
+};
+
+struct cap {
+    enum rs_limit_kind kind;
+    uint32_t usage;    /* in the table */
+    uint32_t enforced; /* a bit for each resource that binds this job */
+    const uint64_t *most;
+};
+
+struct limit_name {
+    enum rs_limit_kind kind;
+    enum rs_resource resource;
+};
+
+/* The caps of the jobs of one owner and size. */
+struct job_limits {
+    uint64_t amounts[RS_RESOURCES]; /* that each job counts as */
+    struct cap *caps;
+    size_t count, capacity;
+    bool exceeded_alone;
+    struct limit_name first_exceeded;
+};
+
+void usage_table_clear(struct usage_table *table);
+
+/* The owner with 0 for every field that none of its limits looks at. */
+struct job_owner limits_owner(const struct site *site, struct job_owner owner);
+
+/* Fills in the caps, given the amounts. False when out of memory; free the caps either way. */
+bool limits_for(struct job_limits *limits, struct usage_table *table, const struct site *site,
+                const struct job_owner *owner);
+
+/* Whether so many more such jobs fit under every cap, beside those that run or are set aside. */
+bool limits_have_room(const struct job_limits *limits, const struct usage_table *table,
+                      uint32_t jobs);
+
+/* Names the limit that Slurm would report for one more such job, if there is one. */
+bool limits_find_reached(const struct job_limits *limits, const struct usage_table *table,
+                         struct limit_name *name);
+
+/* Counts one job more, or one fewer. */
+void limits_count(const struct job_limits *limits, struct usage_table *table, enum usage_kind kind,
+                  bool adds);
+
+#endif

@@ -1,0 +1,88 @@
+#include "core/site/terms.h"
+
+#include "core/array.h"
+#include "core/mix.h"
+
+static bool check_number(uint32_t *number, uint32_t count)
+{
+    if (!count)
+        *number = 0;
+    return *number <= count;
+}
+
+bool terms_check_owner(const struct site *site, struct job_owner *owner)
+{
+    return check_number(&owner->partition, site->partition_count) &&
+           check_number(&owner->qos, site->qos_count) &&
+           check_number(&owner->association, site->association_count) &&
+           check_number(&owner->reservation, site->reservation_count);
+}
+
+static void destroy(struct terms *terms)
+{
+    free(terms->limits.caps);
+    free(terms);
+}
+
+static const struct terms *add(struct terms_table *table, const struct site *site,
+                               const struct terms *wanted, uint64_t hash)
+{
+    if (!ARRAY_RESERVE(table->items, table->capacity, table->count + 1))
+        return NULL;
+    struct terms *terms = malloc(sizeof *terms);
+    if (!terms)
+        return NULL;
+    *terms = *wanted;
+    terms->number = (uint32_t)table->count + 1;
+    if (!limits_for(&terms->limits, &table->usage, site, &terms->owner) ||
+        !map_add(&table->by_hash, hash, terms->number)) {
+        destroy(terms);
+        return NULL;
+    }
+    return table->items[table->count++] = terms;
+}
+
+static uint64_t hash_of(const struct terms *terms)
+{
+    const struct job_owner *owner = &terms->owner;
+    uint64_t hash = mix_in((uint64_t)owner->user << 32 | owner->account,
+                           (uint64_t)owner->association << 32 | owner->qos);
+
+    hash = mix_in(hash, (uint64_t)owner->partition << 32 | owner->reservation);
+    for (int resource = 0; resource < RS_RESOURCES; resource++)
+        hash = mix_in(hash, terms->limits.amounts[resource]);
+    return hash;
+}
+
+bool terms_for(struct terms_table *table, const struct site *site, struct job_owner owner,
+               const uint64_t amounts[RS_RESOURCES], const struct terms **terms)
+{
+    struct terms wanted = {.owner = limits_owner(site, owner),
+                           .partition_down = site->partitions[owner.partition].down};
+
+    if (wanted.partition_down)
+        wanted.owner.partition = owner.partition;
+    wanted.owner.reservation = owner.reservation;
+    *terms = NULL;
+    if (memcmp(&wanted.owner, &(struct job_owner){0}, sizeof owner) == 0)
+        return true;
+    memcpy(wanted.limits.amounts, amounts, sizeof wanted.limits.amounts);
+    for (uint64_t hash = hash_of(&wanted);; hash++) {
+        uint32_t number = map_find(&table->by_hash, hash);
+
+        *terms = number ? table->items[number - 1] : add(table, site, &wanted, hash);
+        if (!number ||
+            (memcmp(&(*terms)->owner, &wanted.owner, sizeof owner) == 0 &&
+             memcmp((*terms)->limits.amounts, amounts, sizeof wanted.limits.amounts) == 0))
+            return *terms != NULL;
+    }
+}
+
+void terms_table_clear(struct terms_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        destroy(table->items[i]);
+    free(table->items);
+    map_clear(&table->by_hash);
+    usage_table_clear(&table->usage);
+}

@@ -1,0 +1,31 @@
+/* What the site's rules say of the jobs of one owner and size. Such jobs share one of these. */
+#ifndef CORE_SITE_TERMS_H
+#define CORE_SITE_TERMS_H
+
+#include "core/site/limits.h"
+
+struct terms {
+    struct job_owner owner; /* with 0 for whatever makes no difference */
+    bool partition_down;
+    struct job_limits limits;
+    uint32_t number; /* from 1 */
+};
+
+/* All the terms so far, which last as long as the core. A zeroed one is empty. */
+struct terms_table {
+    struct terms **items;
+    size_t count, capacity;
+    struct map by_hash;
+    struct usage_table usage;
+};
+
+/* Sets to 0 the numbers for which the site has no table. False if one lies beyond its table. */
+bool terms_check_owner(const struct site *site, struct job_owner *owner);
+
+/* Finds or makes the terms of a checked owner. They are NULL if the job is under no limit, names no
+ * reservation and is in a partition that is up. False when out of memory. */
+bool terms_for(struct terms_table *table, const struct site *site, struct job_owner owner,
+               const uint64_t amounts[RS_RESOURCES], const struct terms **terms);
+void terms_table_clear(struct terms_table *table);
+
+#endif
