@@ -86,11 +86,12 @@ $(BUILD)/tests/core/test_no_memory $(BUILD)/tests/sim/test_counted_work: \
 	private LIBS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(BUILD)/tests/core/test_backlog: \
 	private LIBS += -Wl,--wrap=policy_view,--wrap=place_nodes,--wrap=space_release \
-	-Wl,--wrap=pool_first_gap,--wrap=timeline_first_gap
+	-Wl,--wrap=count_profile_first_gap,--wrap=timeline_first_gap
 $(BUILD)/tests/core/test_shortcuts: \
-	private LIBS += -Wl,--wrap=last_place_holds,--wrap=refusals_cover,--wrap=strips_join,--wrap=strips_reset
+	private LIBS += -Wl,--wrap=place_cache_holds,--wrap=no_fit_cache_has \
+	-Wl,--wrap=node_profile_join,--wrap=node_profile_reset
 $(BUILD)/tests/core/slurm/test_cycles: \
-	private LIBS += -Wl,--wrap=forecast_plan,--wrap=forecast_first_to_claim
+	private LIBS += -Wl,--wrap=backfill_plan_job,--wrap=backfill_plan_first_rival
 
 $(BUILD)/tests/bench/bench: $(call objects,tests/bench/bench.c tests/bench/race.c) $(BUILD)/libtest-support.a $(LIBRARIES)
 	$(call step,LINK)

@@ -134,7 +134,7 @@ struct rs_core {
     int64_t now_us;
     int64_t last_change_us; /* when an event last came, or a job became eligible */
 
-    struct site site;
+    struct site_config site;
     struct terms_table terms;
     uint64_t *denied_now; /* what site_excluded_now returns */
 

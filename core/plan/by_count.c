@@ -41,13 +41,13 @@ static int32_t nodes_up_of(const struct space *up, const struct job_slot *job)
 
 static void restart(struct plan *plan)
 {
-    plan->needs.count = 0;
-    plan->broken |= !pool_reset(&plan->pool, (int32_t)plan->core->up.empty_count);
+    plan->cursors.count = 0;
+    plan->broken |= !count_profile_reset(&plan->count_profile, (int32_t)plan->core->up.empty_count);
 }
 
 static bool make_room(struct plan *plan)
 {
-    plan->broken = plan->broken || !pool_make_room(&plan->pool);
+    plan->broken = plan->broken || !count_profile_make_room(&plan->count_profile);
     return !plan->broken;
 }
 
@@ -62,44 +62,44 @@ static uint32_t *end_step_of(struct plan *plan, size_t slot)
 /* From time 0, so that it is given back over the same steps whenever it ends. */
 static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
 {
-    struct pool *pool = &plan->pool;
+    struct count_profile *profile = &plan->count_profile;
     int32_t nodes = nodes_up_of(&plan->core->up, job);
     uint32_t *end = end_step_of(plan, (size_t)(job - plan->core->jobs));
 
     if (!end || !make_room(plan))
         return;
     if (booking == TAKE) {
-        *end = pool_hold_time(pool, POOL_FIRST_STEP, job->expected_end_us);
-        pool_add(pool, (struct stretch){POOL_FIRST_STEP, *end}, -nodes);
+        *end = count_profile_hold_time(profile, FIRST_STEP, job->expected_end_us);
+        count_profile_add(profile, (struct stretch){FIRST_STEP, *end}, -nodes);
     } else {
-        needs_give_back(&plan->needs, pool, (struct stretch){POOL_FIRST_STEP, *end}, nodes);
-        pool_let_go(pool, *end);
+        gap_cursors_give_back(&plan->cursors, profile, (struct stretch){FIRST_STEP, *end}, nodes);
+        count_profile_let_go(profile, *end);
     }
 }
 
 static void begin(struct plan *plan, struct reservation *reservation)
 {
-    struct pool *pool = &plan->pool;
+    struct count_profile *profile = &plan->count_profile;
     uint32_t *end = end_step_of(plan, reservation->slot);
 
     if (!end)
         return;
     *end = reservation->stretch.until;
-    pool_add(pool, (struct stretch){POOL_FIRST_STEP, reservation->stretch.from},
-             -nodes_of(plan, reservation));
-    pool_let_go(pool, reservation->stretch.from);
-    needs_leave(&plan->needs, pool, reservation->need);
+    count_profile_add(profile, (struct stretch){FIRST_STEP, reservation->stretch.from},
+                      -nodes_of(plan, reservation));
+    count_profile_let_go(profile, reservation->stretch.from);
+    gap_cursors_leave(&plan->cursors, profile, reservation->cursor);
 }
 
-static void let_go(struct pool *pool, struct stretch stretch)
+static void let_go(struct count_profile *profile, struct stretch stretch)
 {
-    pool_let_go(pool, stretch.from);
-    pool_let_go(pool, stretch.until);
+    count_profile_let_go(profile, stretch.from);
+    count_profile_let_go(profile, stretch.until);
 }
 
 static void book(struct plan *plan, enum booking booking, struct reservation *reservation)
 {
-    struct pool *pool = &plan->pool;
+    struct count_profile *profile = &plan->count_profile;
     struct period period = reservation_period(plan, reservation);
     struct stretch *stretch = &reservation->stretch;
     int32_t nodes = nodes_of(plan, reservation);
@@ -107,44 +107,46 @@ static void book(struct plan *plan, enum booking booking, struct reservation *re
     if (!make_room(plan))
         return;
     if (booking == GIVE_BACK) {
-        needs_leave(&plan->needs, pool, reservation->need);
-        needs_give_back(&plan->needs, pool, *stretch, nodes);
-        let_go(pool, *stretch);
+        gap_cursors_leave(&plan->cursors, profile, reservation->cursor);
+        gap_cursors_give_back(&plan->cursors, profile, *stretch, nodes);
+        let_go(profile, *stretch);
         return;
     }
-    stretch->from = pool_hold_time(pool, stretch->from, period.from_us);
-    stretch->until = pool_hold_time(pool, stretch->from, period.until_us);
-    pool_add(pool, *stretch, -nodes);
-    plan->broken = !needs_join(&plan->needs, pool, nodes, period.until_us - period.from_us,
-                               &reservation->need);
+    stretch->from = count_profile_hold_time(profile, stretch->from, period.from_us);
+    stretch->until = count_profile_hold_time(profile, stretch->from, period.until_us);
+    count_profile_add(profile, *stretch, -nodes);
+    plan->broken = !gap_cursors_join(&plan->cursors, profile, nodes,
+                                     period.until_us - period.from_us, &reservation->cursor);
 }
 
 static bool find(struct plan *plan, struct reservation *reservation, int64_t latest_us)
 {
     int64_t now_us = plan->core->now_us;
-    uint32_t gap = pool_first_gap(&plan->pool, POOL_FIRST_STEP, nodes_of(plan, reservation),
-                                  plan->core->jobs[reservation->slot].limit_us, now_us, latest_us);
+    uint32_t gap =
+        count_profile_first_gap(&plan->count_profile, FIRST_STEP, nodes_of(plan, reservation),
+                                plan->core->jobs[reservation->slot].limit_us, now_us, latest_us);
 
     reservation->stretch.from = gap;
-    reservation->start_us = later_of(plan->pool.steps[gap].at_us, now_us);
+    reservation->start_us = later_of(plan->count_profile.steps[gap].at_us, now_us);
     return reservation->start_us <= latest_us;
 }
 
 static void move_up(struct plan *plan, struct reservation *reservation, int64_t start_us)
 {
-    struct pool *pool = &plan->pool;
-    const struct need *need = &plan->needs.items[reservation->need];
-    int64_t end_us = start_us + need->duration_us;
+    struct count_profile *profile = &plan->count_profile;
+    const struct gap_cursor *cursor = &plan->cursors.items[reservation->cursor];
+    int64_t end_us = start_us + cursor->duration_us;
     struct stretch old = reservation->stretch;
-    struct stretch new = {pool_hold_time(pool, old.from, start_us),
-                          pool_hold_time(pool, old.until, end_us)};
+    struct stretch new = {count_profile_hold_time(profile, old.from, start_us),
+                          count_profile_hold_time(profile, old.until, end_us)};
     /* Then only the two ends change. The middle is long, and is most of the steps. */
     bool overlaps = end_us > reservation->start_us;
 
-    pool_add(pool, overlaps ? (struct stretch){new.from, old.from} : new, -need->nodes);
-    needs_give_back(&plan->needs, pool, overlaps ? (struct stretch){new.until, old.until} : old,
-                    need->nodes);
-    let_go(pool, old);
+    count_profile_add(profile, overlaps ? (struct stretch){new.from, old.from} : new,
+                      -cursor->nodes);
+    gap_cursors_give_back(&plan->cursors, profile,
+                          overlaps ? (struct stretch){new.until, old.until} : old, cursor->nodes);
+    let_go(profile, old);
     reservation->stretch = new;
     reservation->start_us = start_us;
 }
@@ -152,14 +154,14 @@ static void move_up(struct plan *plan, struct reservation *reservation, int64_t 
 /* It can slide back over free nodes, or leap to a gap that holds all of it. */
 static int64_t earliest_start(struct plan *plan, const struct reservation *reservation)
 {
-    struct pool *pool = &plan->pool;
-    struct need *need = &plan->needs.items[reservation->need];
+    struct count_profile *profile = &plan->count_profile;
+    struct gap_cursor *cursor = &plan->cursors.items[reservation->cursor];
     int64_t now_us = plan->core->now_us;
-    uint32_t step = pool_free_since(pool, reservation->stretch.from, need->nodes);
+    uint32_t step = count_profile_free_since(profile, reservation->stretch.from, cursor->nodes);
 
-    if (need->mark_us < pool->steps[step].at_us)
-        step = need_first_gap(need, pool, step, now_us);
-    return later_of(pool->steps[step].at_us, now_us);
+    if (cursor->mark_us < profile->steps[step].at_us)
+        step = gap_cursor_search(cursor, profile, step, now_us);
+    return later_of(profile->steps[step].at_us, now_us);
 }
 
 static void advance(struct plan *plan, struct reservation *reservations, size_t count)

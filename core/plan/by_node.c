@@ -8,30 +8,30 @@
 
 static void restart(struct plan *plan)
 {
-    plan->refusals.count = 0;
+    plan->no_fit_cache.count = 0;
     plan->last_end_us = 0;
-    plan->broken |= !strips_reset(&plan->strips);
+    plan->broken |= !node_profile_reset(&plan->node_profile);
 }
 
 /* Of a running job's GPUs, only those count that are usable. A reservation has none yet. */
 static void book_nodes(struct plan *plan, enum booking booking, struct rs_range nodes,
                        struct demand demand, uint64_t held_gpus, struct period period)
 {
-    struct strips *strips = &plan->strips;
+    struct node_profile *profile = &plan->node_profile;
 
     plan->last_end_us = later_of(plan->last_end_us, period.until_us);
-    plan->broken = plan->broken || !strips_cut(strips, nodes);
+    plan->broken = plan->broken || !node_profile_cut(profile, nodes);
     if (plan->broken)
         return;
-    strips_for_each(strip, strips, nodes) {
-        const struct node_state *state = &strips->up->nodes[strip];
+    node_profile_for_each(run, profile, nodes) {
+        const struct node_state *state = &profile->up->nodes[run];
         if (held_gpus)
             demand.gpus = bits_count(held_gpus & state->usable_gpus);
         if (!state->down)
-            plan->broken |= !timeline_book(&strips->at[strip].timeline, plan->core->now_us, booking,
-                                           amounts_on(plan, strip, &demand), period);
+            plan->broken |= !timeline_book(&profile->at[run].timeline, plan->core->now_us, booking,
+                                           amounts_on(plan, run, &demand), period);
     }
-    strips_join(strips, nodes);
+    node_profile_join(profile, nodes);
 }
 
 static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
@@ -43,15 +43,15 @@ static void book_running(struct plan *plan, enum booking booking, const struct j
         book_nodes(plan, booking, nodes, held, span->gpu_mask,
                    (struct period){0, job->expected_end_us});
         if (booking == GIVE_BACK && !plan->broken)
-            strips_note_gain(&plan->strips, nodes);
+            node_profile_note_gain(&plan->node_profile, nodes);
     }
 }
 
 static void book(struct plan *plan, enum booking booking, struct reservation *reservation)
 {
-    for (size_t i = 0; i < reservation->berth_count; i++) {
-        struct berth berth = reservation->berths[i];
-        book_nodes(plan, booking, berth.nodes, reservation->layout->parts[berth.part].demand, 0,
+    for (size_t i = 0; i < reservation->range_count; i++) {
+        struct reserved_range range = reservation->ranges[i];
+        book_nodes(plan, booking, range.nodes, reservation->layout->parts[range.part].demand, 0,
                    reservation_period(plan, reservation));
     }
 }
@@ -99,16 +99,16 @@ static bool keep_picks(struct plan *plan, struct reservation *reservation, int64
 {
     const struct search *search = &plan->core->search;
 
-    reservation->berth_count = 0;
+    reservation->range_count = 0;
     for (uint32_t i = 0, nodes; i < search->pick_count; i += nodes) {
-        if (!ARRAY_RESERVE(reservation->berths, reservation->berth_capacity,
-                           reservation->berth_count + 1)) {
+        if (!ARRAY_RESERVE(reservation->ranges, reservation->range_capacity,
+                           reservation->range_count + 1)) {
             plan->broken = true;
             return false;
         }
         nodes = search_run_from(search, i);
-        reservation->berths[reservation->berth_count++] =
-            (struct berth){{search->picks[i].node, nodes}, search->picks[i].part};
+        reservation->ranges[reservation->range_count++] =
+            (struct reserved_range){{search->picks[i].node, nodes}, search->picks[i].part};
     }
     reservation->layout = search->layout;
     reservation->start_us = start_us;
@@ -131,13 +131,13 @@ static bool find_now(struct plan *plan, struct reservation *reservation)
     struct rs_core *core = plan->core;
     const struct job_slot *job = &core->jobs[reservation->slot];
 
-    if (refusals_cover(plan, job) || !shape_fits(&core->search, &core->live, &job->spec->shape))
+    if (no_fit_cache_has(plan, job) || !shape_fits(&core->search, &core->live, &job->spec->shape))
         return false;
     space_candidates(&core->live, &job->spec->shape.layouts->parts->demand, NULL,
                      reservation->open);
     if (find_among_open(plan, reservation, core->now_us))
         return true;
-    plan->broken |= !refusals_add(plan, job);
+    plan->broken |= !no_fit_cache_add(plan, job);
     return false;
 }
 
@@ -150,7 +150,7 @@ static bool find(struct plan *plan, struct reservation *reservation, int64_t lat
         plan->broken = true;
         return false;
     }
-    reservation->gains_seen = plan->strips.gain_count;
+    reservation->gains_seen = plan->node_profile.gain_count;
     /* Most jobs start at once. */
     if (has_one_part(shape) && latest_us >= core->now_us) {
         if (find_now(plan, reservation))
@@ -163,21 +163,22 @@ static bool find(struct plan *plan, struct reservation *reservation, int64_t lat
     return find_among_open(plan, reservation, latest_us);
 }
 
-static bool has_berth_in(const struct reservation *reservation, uint32_t first, uint32_t end)
+static bool has_range_in(const struct reservation *reservation, uint32_t first, uint32_t end)
 {
-    const struct berth *last = reservation->berths; /* to begin before the end, if any does */
+    const struct reserved_range *last =
+        reservation->ranges; /* to begin before the end, if any does */
 
-    for (size_t left = reservation->berth_count; left > 1; left -= left / 2)
+    for (size_t left = reservation->range_count; left > 1; left -= left / 2)
         last += last[left / 2].nodes.first_node < end ? left / 2 : 0;
     return last->nodes.first_node < end && last->nodes.first_node + last->nodes.node_count > first;
 }
 
 /* It errs towards yes. */
 static bool opens_earlier(const struct plan *plan, const struct reservation *reservation,
-                          uint32_t strip)
+                          uint32_t run)
 {
     const struct job_slot *job = &plan->core->jobs[reservation->slot];
-    bool is_own = has_berth_in(reservation, strip, plan->strips.at[strip].end_node);
+    bool is_own = has_range_in(reservation, run, plan->node_profile.at[run].end_node);
     struct gap_query query = {
         .duration_us = job->limit_us,
         .earliest_us = plan->core->now_us,
@@ -185,7 +186,7 @@ static bool opens_earlier(const struct plan *plan, const struct reservation *res
         .own_from_us = is_own ? reservation->start_us : RS_NEVER,
     };
 
-    return gaps_any_on(plan, strip, &job->spec->shape, &query);
+    return gaps_any_on(plan, run, &job->spec->shape, &query);
 }
 
 /* An earlier gap has to use a node that has gained room since the last look. */
@@ -195,9 +196,9 @@ static bool may_advance(struct plan *plan, struct reservation *reservation)
     const struct shape *shape = &plan->core->jobs[reservation->slot].spec->shape;
     bool gained = false;
 
-    strips_for_each_gain(strip, &plan->strips, reservation->gains_seen) {
-        if (opens_earlier(plan, reservation, strip)) {
-            bitmap_add_range(reservation->open, strip, plan->strips.at[strip].end_node);
+    node_profile_for_each_gain(run, &plan->node_profile, reservation->gains_seen) {
+        if (opens_earlier(plan, reservation, run)) {
+            bitmap_add_range(reservation->open, run, plan->node_profile.at[run].end_node);
             gained = true;
         }
     }
@@ -242,7 +243,7 @@ static void advance_one(struct plan *plan, struct reservation *reservation)
 
     if (may_advance(plan, reservation))
         (has_one_part(shape) ? advance_in_place : advance_lifted)(plan, reservation);
-    reservation->gains_seen = plan->strips.gain_count;
+    reservation->gains_seen = plan->node_profile.gain_count;
 }
 
 static void advance(struct plan *plan, struct reservation *reservations, size_t count)
@@ -259,11 +260,11 @@ static void propose(struct plan *plan, const struct reservation *reservation)
     search->job = &core->jobs[reservation->slot];
     search->layout = reservation->layout;
     search->pick_count = 0;
-    for (size_t i = 0; i < reservation->berth_count; i++) {
-        struct berth berth = reservation->berths[i];
-        for (uint32_t at = 0; at < berth.nodes.node_count; at++)
+    for (size_t i = 0; i < reservation->range_count; i++) {
+        struct reserved_range range = reservation->ranges[i];
+        for (uint32_t at = 0; at < range.nodes.node_count; at++)
             search->picks[search->pick_count++] =
-                (struct pick){berth.nodes.first_node + at, berth.part};
+                (struct pick){range.nodes.first_node + at, range.part};
     }
     place_gpus(search, core->placement_rule, &core->live, &core->proposal);
 }

@@ -7,7 +7,7 @@
 
 /* Nodes of one strip that a part may use, and their next gap. A list ends with one of no nodes. */
 struct piece {
-    uint32_t first_node, end_node, strip;
+    uint32_t first_node, end_node, run;
     int64_t own_from_us;
     struct gap gap;
 };
@@ -18,20 +18,20 @@ static struct piece *pieces_of(const struct plan *plan, uint32_t part)
 }
 
 /* Adds the members of `nodes` in the range, and returns the end of the list. */
-static struct piece *add_pieces(const struct strips *strips, struct piece *piece,
+static struct piece *add_pieces(const struct node_profile *profile, struct piece *piece,
                                 const uint64_t *nodes, struct rs_range range, int64_t own_from_us)
 {
     uint32_t end = range.first_node, range_end = end + range.node_count;
 
     for (uint32_t first; (first = bitmap_next(nodes, end, range_end)) < range_end;) {
-        uint32_t strip = strip_of(strips, first);
+        uint32_t run = node_run_of(profile, first);
         /* Waiting for thousands of strips and timelines, one after another, was half of a search.
          * So they are fetched ahead, and a strip's end is read from the set. */
-        __builtin_prefetch(strips->at[strip].timeline.steps);
-        __builtin_prefetch(strips->at[strip].timeline.steps + 1);
-        end =
-            bitmap_next_absent(nodes, first + 1, bitmap_next(strips->firsts, first + 1, range_end));
-        *piece++ = (struct piece){first, end, strip, .own_from_us = own_from_us};
+        __builtin_prefetch(profile->at[run].timeline.steps);
+        __builtin_prefetch(profile->at[run].timeline.steps + 1);
+        end = bitmap_next_absent(nodes, first + 1,
+                                 bitmap_next(profile->firsts, first + 1, range_end));
+        *piece++ = (struct piece){first, end, run, .own_from_us = own_from_us};
     }
     return piece;
 }
@@ -48,19 +48,19 @@ static void list_pieces(struct plan *plan, uint32_t index)
     bitmap_copy(nodes, plan->among, search->machine->words);
     if (eligible)
         bitmap_intersect(nodes, nodes, eligible, search->machine->words);
-    for (size_t i = 0; mover && i < mover->berth_count; i++) {
-        struct rs_range own = mover->berths[i].nodes;
-        end = add_pieces(&plan->strips, end, nodes, own, mover->start_us);
+    for (size_t i = 0; mover && i < mover->range_count; i++) {
+        struct rs_range own = mover->ranges[i].nodes;
+        end = add_pieces(&plan->node_profile, end, nodes, own, mover->start_us);
         bitmap_remove_range(nodes, own.first_node, own.first_node + own.node_count);
     }
-    *add_pieces(&plan->strips, end, nodes, all, RS_NEVER) = (struct piece){0};
+    *add_pieces(&plan->node_profile, end, nodes, all, RS_NEVER) = (struct piece){0};
 }
 
 static void find_gap(const struct plan *plan, struct piece *piece, const struct part *part,
                      struct gap_query *query)
 {
     query->own_from_us = piece->own_from_us;
-    piece->gap = gaps_first_on(plan, piece->strip, part, query);
+    piece->gap = gaps_first_on(plan, piece->run, part, query);
 }
 
 static void keep_pieces_with_gaps(struct plan *plan, uint32_t index, struct gap_query *query)
@@ -165,7 +165,7 @@ static bool fits_at(struct plan *plan, const struct job_slot *job, int64_t start
 /* When the site's reservations may next let in a job that they have just kept out, or RS_NEVER. */
 static int64_t next_site_change_us(const struct plan *plan, const struct gap_query *query)
 {
-    const struct site *site = &plan->core->site;
+    const struct site_config *site = &plan->core->site;
     int64_t change_us = reservations_next_change_us(site, query->earliest_us);
     int64_t idle_from_us = later_of(plan->last_end_us, plan->core->now_us);
 
@@ -215,7 +215,7 @@ void gaps_rank_candidates(struct plan *plan, int64_t start_us)
             if (piece->gap.first_us > start_us)
                 continue;
             uint32_t free_gpus =
-                timeline_free_gpus_at(&plan->strips.at[piece->strip].timeline, start_us);
+                timeline_free_gpus_at(&plan->node_profile.at[piece->run].timeline, start_us);
             bitmap_add_range(plan->by_free + free_gpus * machine->words, piece->first_node,
                              piece->end_node);
         }

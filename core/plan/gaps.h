@@ -18,20 +18,20 @@ static inline struct amounts amounts_on(const struct plan *plan, uint32_t node,
                             demand->exclusive ? ALL_SEATS : 1};
 }
 
-static inline struct gap gaps_first_on(const struct plan *plan, uint32_t strip,
+static inline struct gap gaps_first_on(const struct plan *plan, uint32_t run,
                                        const struct part *part, struct gap_query *query)
 {
-    query->need = amounts_on(plan, strip, &part->demand);
-    return timeline_first_gap(&plan->strips.at[strip].timeline, query);
+    query->need = amounts_on(plan, run, &part->demand);
+    return timeline_first_gap(&plan->node_profile.at[run].timeline, query);
 }
 
 /* Whether the strip has a gap for any part of the shape. */
-static inline bool gaps_any_on(const struct plan *plan, uint32_t strip, const struct shape *shape,
+static inline bool gaps_any_on(const struct plan *plan, uint32_t run, const struct shape *shape,
                                struct gap_query *query)
 {
     for (uint32_t i = 0; i < shape->layout_count; i++)
         for (uint32_t part = 0; part < shape->layouts[i].part_count; part++)
-            if (gaps_first_on(plan, strip, &shape->layouts[i].parts[part], query).first_us !=
+            if (gaps_first_on(plan, run, &shape->layouts[i].parts[part], query).first_us !=
                 RS_NEVER)
                 return true;
     return false;

@@ -10,16 +10,17 @@ bool plan_init(struct plan *plan, struct rs_core *core)
     plan->openings = calloc(machine->node_count, sizeof *plan->openings);
     plan->by_free = calloc((machine->most.gpus + 1) * machine->words, sizeof *plan->by_free);
     plan->denied = calloc(machine->words, sizeof *plan->denied);
-    return strips_init(&plan->strips, &core->up) && plan->denied && plan->openings && plan->by_free;
+    return node_profile_init(&plan->node_profile, &core->up) && plan->denied && plan->openings &&
+           plan->by_free;
 }
 
 void plan_clear(struct plan *plan)
 {
-    pool_clear(&plan->pool);
-    free(plan->needs.items);
+    count_profile_clear(&plan->count_profile);
+    free(plan->cursors.items);
     free(plan->end_steps);
-    strips_clear(&plan->strips);
-    free(plan->refusals.items);
+    node_profile_clear(&plan->node_profile);
+    free(plan->no_fit_cache.items);
     free(plan->pieces);
     free(plan->openings);
     free(plan->by_free);
@@ -40,8 +41,8 @@ void plan_rebuild(struct plan *plan, const struct plan_kind *kind)
 
 void plan_note_vacated(struct plan *plan, const struct reservation *reservation)
 {
-    for (size_t i = 0; i < reservation->berth_count && !plan->broken; i++)
-        strips_note_gain(&plan->strips, reservation->berths[i].nodes);
+    for (size_t i = 0; i < reservation->range_count && !plan->broken; i++)
+        node_profile_note_gain(&plan->node_profile, reservation->ranges[i].nodes);
 }
 
 void plan_withdraw(struct plan *plan, struct reservation *reservation)

@@ -5,9 +5,9 @@
 
 #include <stdlib.h>
 
-#include "core/plan/needs.h"
-#include "core/plan/refusals.h"
-#include "core/plan/strips.h"
+#include "core/plan/gap_cursors.h"
+#include "core/plan/no_fit_cache.h"
+#include "core/plan/node_profile.h"
 #include "core/state.h"
 
 struct reservation {
@@ -15,16 +15,16 @@ struct reservation {
     uint32_t slot;
 
     /* Only a plan by count sets these. */
-    uint32_t need;
+    uint32_t cursor;
     struct stretch stretch;
 
     /* Only a plan by node sets these. */
     const struct layout *layout;
-    struct berth {
+    struct reserved_range {
         struct rs_range nodes;
         uint32_t part;
-    } * berths; /* in node order */
-    size_t berth_count, berth_capacity;
+    } * ranges; /* in node order */
+    size_t range_count, range_capacity;
     uint64_t *open; /* every node with a gap for it before its start, and maybe more */
     size_t open_capacity;
     uint64_t gains_seen; /* it had no earlier gap as of this strips.gain_count */
@@ -36,13 +36,13 @@ struct plan {
     bool broken; /* memory ran out: nothing in it holds until it is restarted */
 
     /* A plan by count has these, and a plan by node the rest. */
-    struct pool pool;
-    struct needs needs;
+    struct count_profile count_profile;
+    struct gap_cursors cursors;
     uint32_t *end_steps; /* of the running jobs, by slot */
     size_t end_step_capacity;
 
-    struct strips strips;
-    struct refusals refusals;
+    struct node_profile node_profile;
+    struct no_fit_cache no_fit_cache;
     int64_t last_end_us; /* no booking has ended later */
 
     /* The rest is scratch for gaps.c. */
@@ -92,7 +92,7 @@ void plan_withdraw(struct plan *plan, struct reservation *reservation);
 
 static inline void reservation_clear(struct reservation *reservation)
 {
-    free(reservation->berths);
+    free(reservation->ranges);
     free(reservation->open);
 }
 

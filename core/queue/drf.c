@@ -2,7 +2,7 @@
  * have jobs get equal quotas. What one leaves idle is lent, and is reclaimed by preemption. */
 #include "core/array.h"
 #include "core/jobs.h"
-#include "core/queue/heirs.h"
+#include "core/queue/preemptors.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -24,7 +24,7 @@ struct drf {
     uint64_t health_seen;
     bool counted; /* the accounts know of every running job */
     struct victims victims;
-    struct heirs heirs;
+    struct preemptors preemptors;
 };
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
@@ -41,7 +41,7 @@ static void destroy(void *state)
     free(drf->accounts);
     map_clear(&drf->index_by_account);
     free(drf->victims.items);
-    heirs_clear(&drf->heirs);
+    preemptors_clear(&drf->preemptors);
     free(drf);
 }
 
@@ -225,12 +225,12 @@ static bool reclaim(struct rs_core *core, struct drf *drf, struct account *accou
     victims_narrow(&drf->victims, core, account->head, NULL);
     if (drf->victims.count)
         account->claim_serial = head->serial;
-    return heirs_preempt(&drf->heirs, core, &drf->victims);
+    return preemptors_preempt(&drf->preemptors, core, &drf->victims);
 }
 
 static bool place_head(struct rs_core *core, struct drf *drf, struct account *account)
 {
-    if (!heirs_place(&drf->heirs, core, account->head))
+    if (!preemptors_place(&drf->preemptors, core, account->head))
         return false;
     if (core->jobs[account->head].state != JOB_WAITING)
         account->claim_serial = 0;
@@ -265,9 +265,9 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
 
     *wake_us = RS_NEVER;
 
-    bool ok = heirs_begin_pass(&drf->heirs, core) && serve_accounts(core, drf, wake_us);
+    bool ok = preemptors_begin_pass(&drf->preemptors, core) && serve_accounts(core, drf, wake_us);
 
-    heirs_end_pass(&drf->heirs, core);
+    preemptors_end_pass(&drf->preemptors, core);
     return ok;
 }
 

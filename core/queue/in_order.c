@@ -1,6 +1,6 @@
 /* The rules that keep one queue and never preempt. */
 #include "core/jobs.h"
-#include "core/queue/promise.h"
+#include "core/queue/head_reservation.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -32,8 +32,8 @@ bool backfill_behind_head(struct rs_core *core, enum backfill_order order)
     for (uint32_t head; start_in_order(core, &head);) {
         if (!head)
             return true;
-        promise_make(core, head);
-        if (!backfill(core, promise_admit, order))
+        head_reservation_make(core, head);
+        if (!backfill(core, head_reservation_admit, order))
             return false;
         if (site_allows(core, core->jobs[head].terms))
             return true;
@@ -84,20 +84,20 @@ const struct queue_rule EASY_RULE = {
     .name = "easy",
     .summary = "Promise the head a start time, and backfill around it",
     .decide = decide_easy,
-    .create = promise_create,
-    .destroy = promise_destroy,
-    .held = promise_held,
-    .released = promise_released,
-    .health_changed = promise_health_changed,
+    .create = head_reservation_create,
+    .destroy = head_reservation_destroy,
+    .held = head_reservation_held,
+    .released = head_reservation_released,
+    .health_changed = head_reservation_health_changed,
 };
 
 const struct queue_rule SJBF_RULE = {
     .name = "easy-sjbf",
     .summary = "As easy, but backfill the shortest estimates first",
     .decide = decide_sjbf,
-    .create = promise_create,
-    .destroy = promise_destroy,
-    .held = promise_held,
-    .released = promise_released,
-    .health_changed = promise_health_changed,
+    .create = head_reservation_create,
+    .destroy = head_reservation_destroy,
+    .held = head_reservation_held,
+    .released = head_reservation_released,
+    .health_changed = head_reservation_health_changed,
 };

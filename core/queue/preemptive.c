@@ -6,20 +6,21 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/queue/heirs.h"
-#include "core/queue/ranking.h"
+#include "core/queue/iterator.h"
+#include "core/queue/preemptors.h"
 #include "core/queue/rule.h"
-#include "core/queue/turns.h"
+#include "core/queue/victim_ranking.h"
 
 /* Each may cost a question about every running job. */
 #define FAILED_SEARCHES_A_PASS 4
 
 struct preemptive {
     struct victims victims;
-    struct heirs heirs;
-    struct turns turns;
+    struct preemptors preemptors;
+    struct queue_iterator iterator;
 
-    struct ranking ranking; /* it has no function under a plugin, and is then not looked at */
+    struct victim_ranking
+        ranking; /* it has no function under a plugin, and is then not looked at */
 
     /* For a plugin, the jobs that may be preempted, as of the first search of a pass. */
     struct exposed {
@@ -37,13 +38,13 @@ static void destroy(void *state)
 
     free(rule->victims.items);
     free(rule->exposed);
-    free(rule->turns.items);
-    heirs_clear(&rule->heirs);
+    free(rule->iterator.items);
+    preemptors_clear(&rule->preemptors);
     ranking_clear(&rule->ranking);
     free(state);
 }
 
-static struct ranking *ranking_of(const struct rs_core *core)
+static struct victim_ranking *ranking_of(const struct rs_core *core)
 {
     return &((struct preemptive *)core->queue_state)->ranking;
 }
@@ -147,13 +148,13 @@ static bool find_victims(struct rs_core *core, struct preemptive *rule, uint32_t
 
 static bool start_uncontested(struct rs_core *core, struct preemptive *rule)
 {
-    turns_reopen(&rule->turns, core);
-    for (uint32_t slot; (slot = turns_next(&rule->turns, core));) {
-        if (!heirs_propose(&rule->heirs, core, slot)) {
-            turns_set_aside(&rule->turns, core);
+    queue_iterator_reopen(&rule->iterator, core);
+    for (uint32_t slot; (slot = queue_iterator_next(&rule->iterator, core));) {
+        if (!preemptors_propose(&rule->preemptors, core, slot)) {
+            queue_iterator_skip(&rule->iterator, core);
             continue;
         }
-        turns_go_on(&rule->turns, core);
+        queue_iterator_step(&rule->iterator, core);
         if (!job_start_as_proposed(core, slot))
             return false;
     }
@@ -164,12 +165,12 @@ static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int6
 {
     int failed = 0;
 
-    if (!turns_begin(&rule->turns, core))
+    if (!queue_iterator_begin(&rule->iterator, core))
         return false;
-    for (uint32_t slot; (slot = turns_next(&rule->turns, core));) {
+    for (uint32_t slot; (slot = queue_iterator_next(&rule->iterator, core));) {
         if (job_fits_now(core, slot)) {
-            turns_go_on(&rule->turns, core);
-            if (!heirs_place(&rule->heirs, core, slot))
+            queue_iterator_step(&rule->iterator, core);
+            if (!preemptors_place(&rule->preemptors, core, slot))
                 return false;
             continue;
         }
@@ -179,9 +180,9 @@ static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int6
         if (!find_victims(core, rule, slot))
             return false;
         if (rule->victims.count == 0) {
-            turns_set_aside(&rule->turns, core);
+            queue_iterator_skip(&rule->iterator, core);
             failed++;
-        } else if (!heirs_preempt(&rule->heirs, core, &rule->victims)) {
+        } else if (!preemptors_preempt(&rule->preemptors, core, &rule->victims)) {
             return false;
         }
     }
@@ -195,9 +196,10 @@ static bool decide(struct rs_core *core, int64_t *wake_us)
     *wake_us = RS_NEVER;
     rule->listed = false;
 
-    bool ok = heirs_begin_pass(&rule->heirs, core) && go_through_queue(core, rule, wake_us);
+    bool ok =
+        preemptors_begin_pass(&rule->preemptors, core) && go_through_queue(core, rule, wake_us);
 
-    heirs_end_pass(&rule->heirs, core);
+    preemptors_end_pass(&rule->preemptors, core);
     return ok;
 }
 
@@ -253,7 +255,7 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
     core->queue_state = rule;
     if (!rule)
         return RS_NO_MEMORY;
-    rule->heirs.stay_in_queue = true;
+    rule->preemptors.stay_in_queue = true;
     if (!config->queue_policy)
         rule->ranking.standing_of =
             core->queue_rule == &SRTF_RULE ? standing_by_end : standing_by_level;

@@ -10,7 +10,7 @@
 #include "core/base/doublings.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/queue/promise.h"
+#include "core/queue/head_reservation.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -19,7 +19,7 @@
 #define MOST_URGENT 2048
 
 struct rail {
-    struct promise promise; /* first: see promise.h */
+    struct head_reservation reservation; /* first: see head_reservation.h */
 
     /* The small jobs that could still be on time, by arrival. Some may have started or gone. */
     struct small_job {
@@ -40,13 +40,13 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
 
     (void)config;
     core->queue_state = rail;
-    return rail && promise_init(&rail->promise, &core->machine) ? RS_OK : RS_NO_MEMORY;
+    return rail && head_reservation_init(&rail->reservation, &core->machine) ? RS_OK : RS_NO_MEMORY;
 }
 
 static void destroy(void *state)
 {
     free(((struct rail *)state)->small);
-    promise_destroy(state);
+    head_reservation_destroy(state);
 }
 
 /* Its GPUs, or its nodes if it has none. */
@@ -67,13 +67,13 @@ static double cost_us(const struct job_slot *job)
 static void held(struct rs_core *core, const struct job_slot *job)
 {
     ((struct rail *)core->queue_state)->passers_size += job->attempt == 1 ? job->passed_with : 0;
-    promise_held(core, job);
+    head_reservation_held(core, job);
 }
 
 static void released(struct rs_core *core, const struct job_slot *job)
 {
     ((struct rail *)core->queue_state)->passers_size -= job->attempt == 1 ? job->passed_with : 0;
-    promise_released(core, job);
+    head_reservation_released(core, job);
 }
 
 static bool has_room_for_passers(const struct rs_core *core, const struct rail *rail)
@@ -164,9 +164,9 @@ static int64_t passing_until_us(struct rs_core *core, struct rail *rail)
 
     if (head && core->jobs[head].serial != rail->head_serial) {
         bool fits = job_fits_now(core, head);
-        promise_make(core, head);
+        head_reservation_make(core, head);
         rail->head_serial = core->jobs[head].serial;
-        rail->passing_until_us = (fits ? core->now_us : promise_time_us(core)) +
+        rail->passing_until_us = (fits ? core->now_us : head_reservation_time_us(core)) +
                                  seconds_as_us(core->settings[SETTING_RAIL_MOST_DELAY]);
     }
     return rail->passing_until_us;
@@ -217,5 +217,5 @@ const struct queue_rule RAIL_RULE = {
     .entered = entered,
     .held = held,
     .released = released,
-    .health_changed = promise_health_changed,
+    .health_changed = head_reservation_health_changed,
 };

@@ -8,7 +8,7 @@
 enum rs_status site_terms(struct rs_core *core, struct job_owner owner, const struct jobspec *spec,
                           const struct terms **terms)
 {
-    const struct site *site = &core->site;
+    const struct site_config *site = &core->site;
     uint64_t amounts[RS_RESOURCES];
 
     *terms = NULL;
@@ -67,7 +67,7 @@ int64_t site_shorter_limit_us(const struct rs_core *core, const struct job_slot 
  * it could no longer end before one. */
 int64_t site_wake_us(struct rs_core *core)
 {
-    const struct site *site = &core->site;
+    const struct site_config *site = &core->site;
     int64_t now_us = core->now_us;
 
     if (!core->queues.active_count)

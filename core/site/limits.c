@@ -69,7 +69,7 @@ static bool add_cap(struct gathering *at, enum rs_limit_kind kind, uint32_t sour
     return true;
 }
 
-static bool add_qos(struct gathering *at, const struct site *site, uint32_t number)
+static bool add_qos(struct gathering *at, const struct site_config *site, uint32_t number)
 {
     const struct rs_qos *qos = &site->qos[number];
 
@@ -87,7 +87,7 @@ static bool add_qos(struct gathering *at, const struct site *site, uint32_t numb
     return true;
 }
 
-static bool add_associations(struct gathering *at, const struct site *site)
+static bool add_associations(struct gathering *at, const struct site_config *site)
 {
     const struct rs_association *table = site->associations;
     uint32_t own = at->owner->association;
@@ -100,8 +100,8 @@ static bool add_associations(struct gathering *at, const struct site *site)
                    at->settled.each_user);
 }
 
-bool limits_for(struct job_limits *limits, struct usage_table *table, const struct site *site,
-                const struct job_owner *owner)
+bool limits_for(struct job_limits *limits, struct usage_table *table,
+                const struct site_config *site, const struct job_owner *owner)
 {
     struct gathering at = {.limits = limits, .table = table, .owner = owner};
     uint32_t own = owner->qos, of_partition = site->partitions[owner->partition].qos;
@@ -127,7 +127,7 @@ static bool association_limits_any(const struct rs_association *table, uint32_t 
     return table[own].each_job.capped || table[own].each_user.capped;
 }
 
-struct job_owner limits_owner(const struct site *site, struct job_owner owner)
+struct job_owner limits_owner(const struct site_config *site, struct job_owner owner)
 {
     const struct rs_qos *own = &site->qos[owner.qos];
     const struct rs_qos *of_partition = &site->qos[site->partitions[owner.partition].qos];

@@ -7,7 +7,7 @@
 #define CORE_SITE_LIMITS_H
 
 #include "core/base/map.h"
-#include "core/site/site.h"
+#include "core/site/config.h"
 
 /* As in struct rs_request. */
 struct job_owner {
@@ -58,11 +58,11 @@ struct job_limits {
 void usage_table_clear(struct usage_table *table);
 
 /* The owner with 0 for every field that none of its limits looks at. */
-struct job_owner limits_owner(const struct site *site, struct job_owner owner);
+struct job_owner limits_owner(const struct site_config *site, struct job_owner owner);
 
 /* Fills in the caps, given the amounts. False when out of memory; free the caps either way. */
-bool limits_for(struct job_limits *limits, struct usage_table *table, const struct site *site,
-                const struct job_owner *owner);
+bool limits_for(struct job_limits *limits, struct usage_table *table,
+                const struct site_config *site, const struct job_owner *owner);
 
 /* Whether so many more such jobs fit under every cap, beside those that run or are set aside. */
 bool limits_have_room(const struct job_limits *limits, const struct usage_table *table,

@@ -15,8 +15,8 @@ static int64_t occurrence_us(const struct rs_reservation *reservation, int64_t t
            ((time_us - reservation->end_us) / reservation->repeat_us + 1) * reservation->repeat_us;
 }
 
-void reservations_deny(const struct site *site, uint32_t own, int64_t start_us, int64_t end_us,
-                       uint64_t *denied)
+void reservations_deny(const struct site_config *site, uint32_t own, int64_t start_us,
+                       int64_t end_us, uint64_t *denied)
 {
     if (own) {
         bitmap_copy(denied, site_partition_nodes(site, 0), site->words);
@@ -30,7 +30,7 @@ void reservations_deny(const struct site *site, uint32_t own, int64_t start_us, 
             bitmap_unite(denied, site_reservation_nodes(site, i), site->words);
 }
 
-int64_t reservations_last_start_us(const struct site *site, int64_t now_us, int64_t end_us)
+int64_t reservations_last_start_us(const struct site_config *site, int64_t now_us, int64_t end_us)
 {
     int64_t last_us = now_us;
 
@@ -41,7 +41,7 @@ int64_t reservations_last_start_us(const struct site *site, int64_t now_us, int6
     return last_us;
 }
 
-int64_t reservations_next_start_us(const struct site *site, int64_t now_us, int64_t end_us)
+int64_t reservations_next_start_us(const struct site_config *site, int64_t now_us, int64_t end_us)
 {
     int64_t next_us = RS_NEVER;
 
@@ -52,7 +52,7 @@ int64_t reservations_next_start_us(const struct site *site, int64_t now_us, int6
     return next_us;
 }
 
-int64_t reservations_next_change_us(const struct site *site, int64_t after_us)
+int64_t reservations_next_change_us(const struct site_config *site, int64_t after_us)
 {
     int64_t next_us = RS_NEVER;
 
@@ -66,7 +66,7 @@ int64_t reservations_next_change_us(const struct site *site, int64_t after_us)
     return next_us;
 }
 
-int64_t reservations_exhausted_us(const struct site *site, int64_t from_us)
+int64_t reservations_exhausted_us(const struct site_config *site, int64_t from_us)
 {
     int64_t repeat_us = 0;
 

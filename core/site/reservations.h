@@ -3,23 +3,23 @@
 #ifndef CORE_SITE_RESERVATIONS_H
 #define CORE_SITE_RESERVATIONS_H
 
-#include "core/site/site.h"
+#include "core/site/config.h"
 
 /* Fills `denied` for a job that names the reservation `own`, or none if that is 0. */
-void reservations_deny(const struct site *site, uint32_t own, int64_t start_us, int64_t end_us,
-                       uint64_t *denied);
+void reservations_deny(const struct site_config *site, uint32_t own, int64_t start_us,
+                       int64_t end_us, uint64_t *denied);
 
 /* The first start or end of one after that time, or RS_NEVER. */
-int64_t reservations_next_change_us(const struct site *site, int64_t after_us);
+int64_t reservations_next_change_us(const struct site_config *site, int64_t after_us);
 
 /* Of the reservations that have yet to begin at `now_us`, each at its next occurrence: the last
  * start before `end_us`, or `now_us` if there is none; and the first from `end_us` on, or RS_NEVER.
  * A job that starts now is denied the same nodes for any end between the two. */
-int64_t reservations_last_start_us(const struct site *site, int64_t now_us, int64_t end_us);
-int64_t reservations_next_start_us(const struct site *site, int64_t now_us, int64_t end_us);
+int64_t reservations_last_start_us(const struct site_config *site, int64_t now_us, int64_t end_us);
+int64_t reservations_next_start_us(const struct site_config *site, int64_t now_us, int64_t end_us);
 
 /* A time after which they only repeat what they have done since `from_us`. A job that finds no
  * start by then never will, so searches and wake-ups stop there. */
-int64_t reservations_exhausted_us(const struct site *site, int64_t from_us);
+int64_t reservations_exhausted_us(const struct site_config *site, int64_t from_us);
 
 #endif

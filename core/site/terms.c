@@ -10,7 +10,7 @@ static bool check_number(uint32_t *number, uint32_t count)
     return *number <= count;
 }
 
-bool terms_check_owner(const struct site *site, struct job_owner *owner)
+bool terms_check_owner(const struct site_config *site, struct job_owner *owner)
 {
     return check_number(&owner->partition, site->partition_count) &&
            check_number(&owner->qos, site->qos_count) &&
@@ -24,7 +24,7 @@ static void destroy(struct terms *terms)
     free(terms);
 }
 
-static const struct terms *add(struct terms_table *table, const struct site *site,
+static const struct terms *add(struct terms_table *table, const struct site_config *site,
                                const struct terms *wanted, uint64_t hash)
 {
     if (!ARRAY_RESERVE(table->items, table->capacity, table->count + 1))
@@ -54,7 +54,7 @@ static uint64_t hash_of(const struct terms *terms)
     return hash;
 }
 
-bool terms_for(struct terms_table *table, const struct site *site, struct job_owner owner,
+bool terms_for(struct terms_table *table, const struct site_config *site, struct job_owner owner,
                const uint64_t amounts[RS_RESOURCES], const struct terms **terms)
 {
     struct terms wanted = {.owner = limits_owner(site, owner),

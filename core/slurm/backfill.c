@@ -1,8 +1,8 @@
 /* Slurm plans every job that it passes. Here a job is planned only once its plan could stand in the
  * way of a later one that fits now, and a cycle ends with the last job that could start. */
 #include "core/jobs.h"
-#include "core/slurm/cohorts.h"
-#include "core/slurm/lineup.h"
+#include "core/slurm/backfill_queue.h"
+#include "core/slurm/job_classes.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
 
@@ -13,34 +13,34 @@ struct cycle {
     size_t passed, planned; /* slurm->unplanned has jobs from the second up to the first */
 };
 
-static bool is_hopeful(const struct cycle *cycle, const struct cohort *cohort)
+static bool is_hopeful(const struct cycle *cycle, const struct job_class *job_class)
 {
-    return cohort->tree &&
-           cycle->slurm->core->entries[cohort->tree].least_value <= cohort->longest_us;
+    return job_class->tree &&
+           cycle->slurm->core->entries[job_class->tree].least_value <= job_class->longest_us;
 }
 
-static void lower_longest(struct cycle *cycle, struct cohort *cohort, int64_t longest_us)
+static void lower_longest(struct cycle *cycle, struct job_class *job_class, int64_t longest_us)
 {
-    cycle->hopeful -= is_hopeful(cycle, cohort);
-    cohort->longest_us = longest_us;
-    cycle->hopeful += is_hopeful(cycle, cohort);
+    cycle->hopeful -= is_hopeful(cycle, job_class);
+    job_class->longest_us = longest_us;
+    cycle->hopeful += is_hopeful(cycle, job_class);
 }
 
 /* Counts the job towards each cap on the jobs tried, unless one of them has been reached. */
-static bool take_turn(struct slurm *slurm, const struct cohort *cohort)
+static bool take_turn(struct slurm *slurm, const struct job_class *job_class)
 {
     const struct rs_loops *loops = &slurm->site->loops;
     const uint32_t caps[] = {loops->backfill_each_partition, loops->backfill_each_user,
                              loops->backfill_each_association};
-    const uint32_t tallies[] = {cohort->partition_tally, cohort->user_tally,
-                                cohort->association_tally};
+    const uint32_t tallies[] = {job_class->partition_tally, job_class->user_tally,
+                                job_class->association_tally};
 
     for (int i = 0; i < 3; i++)
-        if (caps[i] && *cohort_tried(slurm, tallies[i]) == caps[i])
+        if (caps[i] && *job_class_tried(slurm, tallies[i]) == caps[i])
             return false;
     for (int i = 0; i < 3; i++)
         if (caps[i])
-            ++*cohort_tried(slurm, tallies[i]);
+            ++*job_class_tried(slurm, tallies[i]);
     return true;
 }
 
@@ -51,7 +51,7 @@ static void pass_hopeless(struct cycle *cycle)
     struct slurm *slurm = cycle->slurm;
     const struct rs_loops *loops = &slurm->site->loops;
     size_t most, count = 0;
-    const struct waiter *jobs = lineup_rest(slurm, &most);
+    const struct backfill_job *jobs = backfill_queue_rest(slurm, &most);
 
     if (loops->backfill_each_partition || loops->backfill_each_user ||
         loops->backfill_each_association)
@@ -59,45 +59,45 @@ static void pass_hopeless(struct cycle *cycle)
     if (loops->backfill_depth && most > loops->backfill_depth - cycle->tried)
         most = loops->backfill_depth - cycle->tried;
     for (bool may_be_limited = cycle->started && slurm->site->enforce_limits; count < most; count++)
-        if (jobs[count].limit_us <= jobs[count].cohort->longest_us ||
-            (may_be_limited && !site_allows(slurm->core, jobs[count].cohort->terms)))
+        if (jobs[count].limit_us <= jobs[count].job_class->longest_us ||
+            (may_be_limited && !site_allows(slurm->core, jobs[count].job_class->terms)))
             break;
     memcpy(slurm->unplanned + cycle->passed, jobs, count * sizeof *jobs);
     cycle->passed += count;
     cycle->tried += (uint32_t)count;
-    lineup_pass(slurm, count);
+    backfill_queue_pass(slurm, count);
 }
 
 /* False at the end of the queue or of the cycle's depth. */
-static bool next_job(struct cycle *cycle, struct waiter *job)
+static bool next_job(struct cycle *cycle, struct backfill_job *job)
 {
     struct slurm *slurm = cycle->slurm;
     uint32_t depth = slurm->site->loops.backfill_depth;
 
-    for (; (*job = lineup_peek(slurm)).slot; lineup_skip_cohort(slurm)) {
+    for (; (*job = backfill_queue_peek(slurm)).slot; backfill_queue_skip_job_class(slurm)) {
         if (depth && cycle->tried == depth) {
             slurm->core->stats.passes_cut_short += cycle->hopeful > 0;
             break;
         }
-        if ((!cycle->started || site_allows(slurm->core, job->cohort->terms)) &&
-            take_turn(slurm, job->cohort)) {
+        if ((!cycle->started || site_allows(slurm->core, job->job_class->terms)) &&
+            take_turn(slurm, job->job_class)) {
             cycle->tried++;
-            lineup_step(slurm);
+            backfill_queue_step(slurm);
             return true;
         }
-        lower_longest(cycle, job->cohort, 0);
+        lower_longest(cycle, job->job_class, 0);
     }
     return false;
 }
 
 /* Beside the plans made so far, if need be by preemption. Leaves slurm->excluded filled in. */
-static bool fits_now(struct slurm *slurm, const struct waiter *job)
+static bool fits_now(struct slurm *slurm, const struct backfill_job *job)
 {
     struct rs_core *core = slurm->core;
 
     bitmap_clear(slurm->excluded, slurm->site->words);
-    claims_deny(&slurm->forecast.claims, core->now_us, forecast_clear_until_us(job, core->now_us),
-                slurm->excluded);
+    planned_nodes_deny(&slurm->plan.planned, core->now_us,
+                       backfill_plan_clear_until_us(job, core->now_us), slurm->excluded);
     slurm->victims.count = 0;
     return job_gather(core, job->slot, slurm->excluded) ||
            preempt_find_victims(slurm, job->slot, slurm->excluded);
@@ -119,41 +119,41 @@ static struct margin measure_margin(struct slurm *slurm)
     bitmap_copy(slurm->candidates, search->candidates, slurm->site->words);
     return (struct margin){(int64_t)search_count_in(search, 0, ROOT_DOMAIN) -
                                search->layout->node_count,
-                           slurm->forecast.claims.piece_count};
+                           slurm->plan.planned.piece_count};
 }
 
 /* Takes off what has been planned since, for whatever time. */
 static bool margin_lasts(struct slurm *slurm, struct margin *margin)
 {
-    const struct claims *claims = &slurm->forecast.claims;
+    const struct planned_nodes *planned = &slurm->plan.planned;
 
     if (margin->nodes < 0)
         return false;
-    margin->nodes -= claims_add_pieces(claims, margin->pieces_seen, claims->piece_count,
-                                       slurm->candidates, slurm->excluded);
-    margin->pieces_seen = claims->piece_count;
+    margin->nodes -= planned_nodes_add_pieces(planned, margin->pieces_seen, planned->piece_count,
+                                              slurm->candidates, slurm->excluded);
+    margin->pieces_seen = planned->piece_count;
     return margin->nodes >= 0;
 }
 
 /* Plans up to the next job ahead that bears on this one. False if there is none. */
-static bool plan_next_rival(struct cycle *cycle, const struct waiter *job)
+static bool plan_next_rival(struct cycle *cycle, const struct backfill_job *job)
 {
     struct slurm *slurm = cycle->slurm;
     size_t last = cycle->planned;
 
     /* Preemption frees nodes for others, and so must follow all of their plans. */
     if (!slurm->victims.count)
-        last += forecast_first_to_claim(slurm, slurm->unplanned + last, cycle->passed - last,
-                                        forecast_clear_until_us(job, slurm->core->now_us));
+        last += backfill_plan_first_rival(slurm, slurm->unplanned + last, cycle->passed - last,
+                                          backfill_plan_clear_until_us(job, slurm->core->now_us));
     if (last == cycle->passed)
         return false;
     while (cycle->planned <= last)
-        forecast_plan(slurm, &slurm->unplanned[cycle->planned++]);
+        backfill_plan_job(slurm, &slurm->unplanned[cycle->planned++]);
     return true;
 }
 
 /* Plans the jobs ahead, as far as they bear on this one. */
-static bool fits_behind_others(struct cycle *cycle, const struct waiter *job)
+static bool fits_behind_others(struct cycle *cycle, const struct backfill_job *job)
 {
     struct slurm *slurm = cycle->slurm;
 
@@ -170,34 +170,34 @@ static bool fits_behind_others(struct cycle *cycle, const struct waiter *job)
     return false;
 }
 
-static bool start(struct cycle *cycle, struct cohort *cohort, uint32_t slot)
+static bool start(struct cycle *cycle, struct job_class *job_class, uint32_t slot)
 {
     struct slurm *slurm = cycle->slurm;
 
     job_propose(slurm->core, slot, slurm->excluded);
-    if (!cohort_start_as_proposed(slurm, slot))
+    if (!job_class_start_as_proposed(slurm, slot))
         return false;
-    supplies_forget(slurm);
+    availability_cache_forget(slurm);
     cycle->started++;
-    cycle->hopeful -= !is_hopeful(cycle, cohort);
+    cycle->hopeful -= !is_hopeful(cycle, job_class);
     return true;
 }
 
-static bool try_job(struct cycle *cycle, const struct waiter *job)
+static bool try_job(struct cycle *cycle, const struct backfill_job *job)
 {
     struct slurm *slurm = cycle->slurm;
-    struct cohort *cohort = job->cohort;
+    struct job_class *job_class = job->job_class;
     uint32_t slot = job->slot;
 
-    if (job->limit_us <= cohort->longest_us) {
+    if (job->limit_us <= job_class->longest_us) {
         bool fits = fits_behind_others(cycle, job);
-        if (slurm->forecast.broken)
+        if (slurm->plan.broken)
             return false;
         if (fits && !slurm->victims.count)
-            return start(cycle, cohort, slot);
+            return start(cycle, job_class, slot);
         if (!fits)
-            lower_longest(cycle, cohort,
-                          cohort_has_a_chance(slurm, cohort) ? job->limit_us - 1 : 0);
+            lower_longest(cycle, job_class,
+                          job_class_has_a_chance(slurm, job_class) ? job->limit_us - 1 : 0);
         else if (!preempt_victims(slurm, slot))
             return false;
     }
@@ -210,16 +210,16 @@ bool backfill_cycle(struct slurm *slurm)
     uint32_t most_starts = slurm->site->loops.backfill_starts;
     struct cycle cycle = {.slurm = slurm};
 
-    forecast_restart(slurm);
+    backfill_plan_restart(slurm);
     for (size_t i = 0; i < slurm->active_count; i++) {
-        struct cohort *cohort = slurm->active[i];
-        cohort->longest_us = cohort_has_a_chance(slurm, cohort) ? RS_NEVER : 0;
-        cycle.hopeful += is_hopeful(&cycle, cohort);
+        struct job_class *job_class = slurm->active[i];
+        job_class->longest_us = job_class_has_a_chance(slurm, job_class) ? RS_NEVER : 0;
+        cycle.hopeful += is_hopeful(&cycle, job_class);
     }
     if (cycle.hopeful)
-        lineup_begin(slurm);
+        backfill_queue_begin(slurm);
     while (cycle.hopeful && (!most_starts || cycle.started < most_starts)) {
-        struct waiter job;
+        struct backfill_job job;
         pass_hopeless(&cycle);
         if (!next_job(&cycle, &job))
             break;
@@ -233,14 +233,14 @@ bool backfill_planned_start(struct slurm *slurm, uint32_t slot, int64_t *start_u
 {
     struct cycle cycle = {.slurm = slurm};
     struct rs_stats stats = slurm->core->stats;
-    struct waiter job;
+    struct backfill_job job;
     bool reached;
 
-    forecast_restart(slurm);
-    lineup_begin(slurm);
+    backfill_plan_restart(slurm);
+    backfill_queue_begin(slurm);
     while ((reached = next_job(&cycle, &job)) && job.slot != slot)
-        forecast_plan(slurm, &job);
-    *start_us = reached ? forecast_plan(slurm, &job) : RS_NEVER;
+        backfill_plan_job(slurm, &job);
+    *start_us = reached ? backfill_plan_job(slurm, &job) : RS_NEVER;
     slurm->core->stats = stats;
-    return !slurm->forecast.broken;
+    return !slurm->plan.broken;
 }

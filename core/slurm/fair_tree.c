@@ -58,7 +58,7 @@ static void link_to_parent(struct fair_tree *tree, uint32_t number)
     parent->children_shares += own->shares_of_parent ? 0 : own->shares;
 }
 
-bool fair_tree_init(struct fair_tree *tree, const struct site *site)
+bool fair_tree_init(struct fair_tree *tree, const struct site_config *site)
 {
     uint32_t count = site->association_count;
 
@@ -87,7 +87,7 @@ void fair_tree_clear(struct fair_tree *tree)
     free(tree->contenders);
 }
 
-int64_t fair_tree_calculated_us(const struct site *site, int64_t now_us)
+int64_t fair_tree_calculated_us(const struct site_config *site, int64_t now_us)
 {
     int64_t period_us = site->priority.period_us;
 

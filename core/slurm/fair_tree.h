@@ -5,7 +5,7 @@
 #ifndef CORE_SLURM_FAIR_TREE_H
 #define CORE_SLURM_FAIR_TREE_H
 
-#include "core/site/site.h"
+#include "core/site/config.h"
 
 struct ledger {
     double usage, accrued; /* at the last calculation up to since_us, and from then to since_us */
@@ -24,7 +24,7 @@ struct share {
 };
 
 struct fair_tree {
-    const struct site *site;
+    const struct site_config *site;
     struct share *shares;
     struct contender *contenders;
     double decay; /* over one period */
@@ -37,11 +37,11 @@ struct fair_tree {
 };
 
 /* On failure, the tree still has to be cleared. */
-bool fair_tree_init(struct fair_tree *tree, const struct site *site);
+bool fair_tree_init(struct fair_tree *tree, const struct site_config *site);
 void fair_tree_clear(struct fair_tree *tree);
 
 /* The time of the last calculation, which may be before 0. */
-int64_t fair_tree_calculated_us(const struct site *site, int64_t now_us);
+int64_t fair_tree_calculated_us(const struct site_config *site, int64_t now_us);
 
 void fair_tree_charge(struct fair_tree *tree, uint32_t association, int64_t now_us, double billing,
                       bool starts);

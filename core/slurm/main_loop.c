@@ -1,21 +1,21 @@
 #include "core/jobs.h"
-#include "core/slurm/cohorts.h"
+#include "core/slurm/job_classes.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
-#include "core/slurm/walk.h"
+#include "core/slurm/queue_walk.h"
 
 /* Later jobs get none of the nodes that this one waits for: its partition's, unless it has named
  * some or has a reservation. */
-static void block_nodes(struct slurm *slurm, const struct cohort *cohort)
+static void block_nodes(struct slurm *slurm, const struct job_class *job_class)
 {
-    const struct site *site = slurm->site;
-    const struct layout *layout = cohort->spec->shape.layouts;
-    const uint64_t *nodes = site_partition_nodes(site, cohort->owner.partition);
+    const struct site_config *site = slurm->site;
+    const struct layout *layout = job_class->spec->shape.layouts;
+    const uint64_t *nodes = site_partition_nodes(site, job_class->owner.partition);
 
     if (layout->required)
         nodes = layout->required;
-    else if (cohort->owner.reservation)
-        nodes = site_reservation_nodes(site, cohort->owner.reservation);
+    else if (job_class->owner.reservation)
+        nodes = site_reservation_nodes(site, job_class->owner.reservation);
     bitmap_unite(slurm->blocked, nodes, site->words);
 }
 
@@ -29,17 +29,18 @@ static bool is_blocked(const struct slurm *slurm, uint32_t partition)
     return true;
 }
 
-static bool is_passed_over(struct slurm *slurm, const struct cohort *cohort)
+static bool is_passed_over(struct slurm *slurm, const struct job_class *job_class)
 {
     const struct rs_loops *loops = &slurm->site->loops;
-    uint32_t *tried = cohort_tried(slurm, cohort->partition_tally);
+    uint32_t *tried = job_class_tried(slurm, job_class->partition_tally);
 
-    return (cohort->spec->request.count > 1 && loops->backfill) ||
-           is_blocked(slurm, cohort->owner.partition) || !site_allows(slurm->core, cohort->terms) ||
+    return (job_class->spec->request.count > 1 && loops->backfill) ||
+           is_blocked(slurm, job_class->owner.partition) ||
+           !site_allows(slurm->core, job_class->terms) ||
            (loops->partition_depth && ++*tried > loops->partition_depth);
 }
 
-static bool try_job(struct slurm *slurm, const struct cohort *cohort, uint32_t slot)
+static bool try_job(struct slurm *slurm, const struct job_class *job_class, uint32_t slot)
 {
     struct rs_core *core = slurm->core;
 
@@ -47,10 +48,10 @@ static bool try_job(struct slurm *slurm, const struct cohort *cohort, uint32_t s
     if (site_keeps_out(core, &core->jobs[slot]))
         return true;
     bitmap_copy(slurm->excluded, slurm->blocked, slurm->site->words);
-    if (shape_fits(&core->search, &core->live, &cohort->spec->shape) &&
+    if (shape_fits(&core->search, &core->live, &job_class->spec->shape) &&
         job_propose(core, slot, slurm->excluded))
-        return cohort_start_as_proposed(slurm, slot);
-    block_nodes(slurm, cohort);
+        return job_class_start_as_proposed(slurm, slot);
+    block_nodes(slurm, job_class);
     return !preempt_find_victims(slurm, slot, slurm->excluded) || preempt_victims(slurm, slot);
 }
 
@@ -60,19 +61,19 @@ bool main_loop(struct slurm *slurm, uint32_t depth, bool *cut_short)
 
     *cut_short = false;
     bitmap_clear(slurm->blocked, slurm->site->words);
-    walk_begin(slurm);
-    while (walk_peek(slurm) && !is_blocked(slurm, 0)) {
-        struct cursor next = *walk_peek(slurm);
-        if (is_passed_over(slurm, next.cohort)) {
-            walk_skip_cohort(slurm);
+    queue_walk_begin(slurm);
+    while (queue_walk_peek(slurm) && !is_blocked(slurm, 0)) {
+        struct cursor next = *queue_walk_peek(slurm);
+        if (is_passed_over(slurm, next.job_class)) {
+            queue_walk_skip_job_class(slurm);
             continue;
         }
         if (depth && tried++ == depth) {
             *cut_short = true;
             break;
         }
-        walk_step(slurm);
-        if (!try_job(slurm, next.cohort, next.slot))
+        queue_walk_step(slurm);
+        if (!try_job(slurm, next.job_class, next.slot))
             return false;
     }
     return true;

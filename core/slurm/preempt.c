@@ -3,12 +3,12 @@
 #include "core/base/time.h"
 #include "core/jobs.h"
 #include "core/slurm/grid.h"
-#include "core/slurm/timetable.h"
+#include "core/slurm/timers.h"
 
 /* How often the controller looks for jobs whose time is up. */
 #define TIME_CHECK_US INT64_C(30000000)
 
-bool preempts_any(const struct site *site, const struct job_owner *owner)
+bool preempts_any(const struct site_config *site, const struct job_owner *owner)
 {
     bool by_qos = site->preempt_type == RS_PREEMPT_BY_QOS;
 
@@ -26,32 +26,32 @@ static bool is_stopping(const struct job_slot *job)
 static int64_t exempt_until_us(const struct slurm *slurm, uint32_t slot)
 {
     return slurm->core->jobs[slot].start_us +
-           preemption_of(slurm->site, &cohort_of(slurm, slot)->owner)->exempt_us;
+           preemption_of(slurm->site, &job_class_of(slurm, slot)->owner)->exempt_us;
 }
 
 bool preempt_could_stop(const struct slurm *slurm, const struct job_owner *preemptor, uint32_t slot)
 {
-    return may_preempt(slurm->site, preemptor, &cohort_of(slurm, slot)->owner) &&
+    return may_preempt(slurm->site, preemptor, &job_class_of(slurm, slot)->owner) &&
            exempt_until_us(slurm, slot) <= slurm->core->now_us;
 }
 
 static void list_victims(struct slurm *slurm, const struct job_owner *preemptor)
 {
-    const struct site *site = slurm->site;
+    const struct site_config *site = slurm->site;
 
     slurm->victims.count = 0;
     for_each_running(slot, slurm) {
         const struct job_slot *job = &slurm->core->jobs[slot];
-        const struct cohort *cohort = cohort_of(slurm, slot);
+        const struct job_class *job_class = job_class_of(slurm, slot);
         if (!is_stopping(job) && !preempt_could_stop(slurm, preemptor, slot))
             continue;
         uint32_t rank = site->preempt_type == RS_PREEMPT_BY_QOS
-                            ? site->qos[cohort->owner.qos].priority
-                            : site->partitions[cohort->owner.partition].priority_tier;
+                            ? site->qos[job_class->owner.qos].priority
+                            : site->partitions[job_class->owner.partition].priority_tier;
         slurm->victims.items[slurm->victims.count++] = (struct victim){
             .rank = is_stopping(job) ? INT64_MIN + rank : rank,
             .cost = site->preempt_youngest_first ? -(double)job->start_us
-                                                 : (double)cohort->amounts[RS_NODES],
+                                                 : (double)job_class->amounts[RS_NODES],
             .tie = job->serial,
             .slot = slot};
     }
@@ -60,11 +60,11 @@ static void list_victims(struct slurm *slurm, const struct job_owner *preemptor)
 
 bool preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *excluded)
 {
-    const struct cohort *cohort = cohort_of(slurm, slot);
+    const struct job_class *job_class = job_class_of(slurm, slot);
 
-    if (!cohort->preempts)
+    if (!job_class->preempts)
         return false;
-    list_victims(slurm, &cohort->owner);
+    list_victims(slurm, &job_class->owner);
     victims_narrow(&slurm->victims, slurm->core, slot, excluded);
     return slurm->victims.count > 0;
 }
@@ -92,7 +92,7 @@ static bool any_would_be_stopped(const struct slurm *slurm)
 static bool take_turn(struct slurm *slurm, uint32_t preemptor)
 {
     const struct rs_loops *loops = &slurm->site->loops;
-    int64_t now_us = slurm->core->now_us, *may_us = &slurm->tickets[preemptor].may_preempt_us;
+    int64_t now_us = slurm->core->now_us, *may_us = &slurm->job_states[preemptor].may_preempt_us;
     bool may = now_us >= *may_us;
 
     if (loops->immediate || !loops->preempt_interval_us)
@@ -113,7 +113,7 @@ bool preempt_victims(struct slurm *slurm, uint32_t preemptor)
     for (size_t i = 0; i < slurm->victims.count; i++) {
         uint32_t slot = slurm->victims.items[i].slot;
         const struct rs_preemption *how =
-            preemption_of(slurm->site, &cohort_of(slurm, slot)->owner);
+            preemption_of(slurm->site, &job_class_of(slurm, slot)->owner);
         if (is_stopping(&core->jobs[slot]))
             continue;
         if (!job_preempt(core, slot, notice_us(slurm, how->grace_us),
@@ -123,8 +123,8 @@ bool preempt_victims(struct slurm *slurm, uint32_t preemptor)
         end.major = earlier_of(end.major, core->now_us + how->grace_us);
         tree_remove(slurm->ends, &slurm->ending, slot);
         tree_insert(slurm->ends, &slurm->ending, slot, end, 0);
-        forecast_forget_waits(slurm);
-        timetable_note_decision(slurm);
+        backfill_plan_forget_waits(slurm);
+        timers_note_decision(slurm);
     }
     return true;
 }

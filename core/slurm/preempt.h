@@ -4,7 +4,7 @@
 
 #include "core/slurm/state.h"
 
-static inline const struct rs_preemption *preemption_of(const struct site *site,
+static inline const struct rs_preemption *preemption_of(const struct site_config *site,
                                                         const struct job_owner *victim)
 {
     return site->preempt_type == RS_PREEMPT_BY_QOS
@@ -12,7 +12,7 @@ static inline const struct rs_preemption *preemption_of(const struct site *site,
                : &site->partitions[victim->partition].preemption;
 }
 
-static inline bool may_preempt(const struct site *site, const struct job_owner *owner,
+static inline bool may_preempt(const struct site_config *site, const struct job_owner *owner,
                                const struct job_owner *victim)
 {
     bool outranks = site->preempt_type == RS_PREEMPT_BY_QOS
@@ -24,7 +24,7 @@ static inline bool may_preempt(const struct site *site, const struct job_owner *
     return outranks && preemption_of(site, victim)->mode != RS_PREEMPT_OFF;
 }
 
-bool preempts_any(const struct site *site, const struct job_owner *owner);
+bool preempts_any(const struct site_config *site, const struct job_owner *owner);
 
 /* May it preempt that running job now? */
 bool preempt_could_stop(const struct slurm *slurm, const struct job_owner *preemptor,

@@ -28,28 +28,28 @@ static void sum_partition(const struct slurm *slurm, uint32_t partition, double 
     }
 }
 
-static double size_factor(const struct slurm *slurm, const struct cohort *cohort)
+static double size_factor(const struct slurm *slurm, const struct job_class *job_class)
 {
     const struct rs_priority *weights = &slurm->site->priority;
-    double cluster[RS_RESOURCES] = {0}, cpus = (double)cohort->amounts[RS_CPUS];
+    double cluster[RS_RESOURCES] = {0}, cpus = (double)job_class->amounts[RS_CPUS];
 
     sum_partition(slurm, 0, cluster);
-    double factor = fraction((double)cohort->amounts[RS_NODES], cluster[RS_NODES]);
+    double factor = fraction((double)job_class->amounts[RS_NODES], cluster[RS_NODES]);
     if (weights->size_relative_to_time)
-        factor = fraction(cpus * MINUTE_US / (double)cohort->limit_us, cluster[RS_CPUS]);
+        factor = fraction(cpus * MINUTE_US / (double)job_class->limit_us, cluster[RS_CPUS]);
     else if (cluster[RS_CPUS] > 0)
         factor = (factor + fraction(cpus, cluster[RS_CPUS])) / 2;
     return weights->favor_small ? 1 - factor : factor;
 }
 
-static double weigh_resources(const struct slurm *slurm, const struct cohort *cohort)
+static double weigh_resources(const struct slurm *slurm, const struct job_class *job_class)
 {
     const struct rs_priority *weights = &slurm->site->priority;
     double totals[RS_RESOURCES] = {0}, sum = 0;
 
-    sum_partition(slurm, cohort->owner.partition, totals);
+    sum_partition(slurm, job_class->owner.partition, totals);
     for (int i = 0; i < RS_RESOURCES; i++) {
-        double amount = (double)cohort->amounts[i];
+        double amount = (double)job_class->amounts[i];
         sum +=
             weights->resource[i] * (weights->raw_resource ? amount : fraction(amount, totals[i]));
     }
@@ -61,53 +61,53 @@ static double weigh(uint32_t weight, uint32_t value, uint32_t top, bool raw)
     return weight * (raw ? value : fraction(value, top));
 }
 
-static double billing_of(const struct site *site, const struct cohort *cohort)
+static double billing_of(const struct site_config *site, const struct job_class *job_class)
 {
-    const double *weights = site->partitions[cohort->owner.partition].billing;
+    const double *weights = site->partitions[job_class->owner.partition].billing;
     double sum = 0, largest = 0;
     bool weighted = false;
 
     for (int i = 0; i < RS_RESOURCES; i++) {
-        double charge = weights[i] * (double)cohort->amounts[i];
+        double charge = weights[i] * (double)job_class->amounts[i];
         weighted = weighted || weights[i] > 0;
         sum += charge;
         largest = charge > largest ? charge : largest;
     }
     if (!weighted)
-        return (double)cohort->amounts[RS_CPUS];
+        return (double)job_class->amounts[RS_CPUS];
     return site->priority.billing_is_max ? largest : sum;
 }
 
-void priority_set_up(const struct slurm *slurm, struct cohort *cohort)
+void priority_set_up(const struct slurm *slurm, struct job_class *job_class)
 {
-    const struct site *site = slurm->site;
+    const struct site_config *site = slurm->site;
     const struct rs_priority *weights = &site->priority;
-    const struct job_owner *owner = &cohort->owner;
+    const struct job_owner *owner = &job_class->owner;
     const struct rs_partition *partition = &site->partitions[owner->partition];
     struct rs_job_priority fixed = {
         .association = weigh(weights->association, site->associations[owner->association].priority,
                              site->top_association_priority, weights->raw_association),
-        .job_size = weights->size * size_factor(slurm, cohort),
+        .job_size = weights->size * size_factor(slurm, job_class),
         .partition = weigh(weights->partition, partition->priority_factor,
                            site->top_partition_factor, weights->raw_partition),
         .qos = weigh(weights->qos, site->qos[owner->qos].priority, site->top_qos_priority,
                      weights->raw_qos),
-        .resources = weigh_resources(slurm, cohort)};
+        .resources = weigh_resources(slurm, job_class)};
 
-    cohort->fixed_factors = fixed;
-    cohort->fixed_priority = (weights->multifactor ? 0 : BASIC_PRIORITY) + fixed.association +
-                             fixed.job_size + fixed.partition + fixed.qos + fixed.resources -
-                             owner->nice;
-    cohort->tier = (uint64_t)(owner->reservation != 0) << 32 | partition->priority_tier;
-    cohort->billing = billing_of(site, cohort) * site->qos[owner->qos].usage_factor;
+    job_class->fixed_factors = fixed;
+    job_class->fixed_priority = (weights->multifactor ? 0 : BASIC_PRIORITY) + fixed.association +
+                                fixed.job_size + fixed.partition + fixed.qos + fixed.resources -
+                                owner->nice;
+    job_class->tier = (uint64_t)(owner->reservation != 0) << 32 | partition->priority_tier;
+    job_class->billing = billing_of(site, job_class) * site->qos[owner->qos].usage_factor;
 }
 
-static bool has_fair_share(const struct site *site)
+static bool has_fair_share(const struct site_config *site)
 {
     return site->priority.fair_share && site->association_count;
 }
 
-bool priority_varies(const struct site *site)
+bool priority_varies(const struct site_config *site)
 {
     return site->priority.age || has_fair_share(site);
 }
@@ -132,15 +132,15 @@ static double weigh_age(const struct slurm *slurm, const struct job_slot *job)
            fraction((double)(until_us - job->eligible_us), (double)weights->max_age_us);
 }
 
-static double weigh_fair_share(const struct slurm *slurm, const struct cohort *cohort)
+static double weigh_fair_share(const struct slurm *slurm, const struct job_class *job_class)
 {
     return slurm->site->priority.fair_share *
-           slurm->fair_tree.shares[cohort->owner.association].fair_share;
+           slurm->fair_tree.shares[job_class->owner.association].fair_share;
 }
 
-uint32_t priority_of(const struct slurm *slurm, const struct cohort *cohort, uint32_t slot)
+uint32_t priority_of(const struct slurm *slurm, const struct job_class *job_class, uint32_t slot)
 {
-    double sum = cohort->fixed_priority + weigh_fair_share(slurm, cohort) +
+    double sum = job_class->fixed_priority + weigh_fair_share(slurm, job_class) +
                  weigh_age(slurm, &slurm->core->jobs[slot]);
 
     if (sum < 1)
@@ -151,18 +151,18 @@ uint32_t priority_of(const struct slurm *slurm, const struct cohort *cohort, uin
 struct rs_job_priority priority_factors(const struct slurm *slurm, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
-    const struct cohort *cohort = cohort_of(slurm, slot);
-    struct rs_job_priority factors = cohort->fixed_factors;
+    const struct job_class *job_class = job_class_of(slurm, slot);
+    struct rs_job_priority factors = job_class->fixed_factors;
 
     factors.age = weigh_age(slurm, job);
-    factors.fair_share = weigh_fair_share(slurm, cohort);
-    factors.priority = job->gate.held ? 0 : priority_of(slurm, cohort, slot);
+    factors.fair_share = weigh_fair_share(slurm, job_class);
+    factors.priority = job->gate.held ? 0 : priority_of(slurm, job_class, slot);
     return factors;
 }
 
 int64_t priority_next_change_us(const struct slurm *slurm)
 {
-    const struct site *site = slurm->site;
+    const struct site_config *site = slurm->site;
 
     if (slurm->active_count < 2 || !priority_varies(site))
         return RS_NEVER;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/queue/queue.h"
-#include "core/slurm/cohorts.h"
-#include "core/slurm/timetable.h"
+#include "core/slurm/job_classes.h"
+#include "core/slurm/timers.h"
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
 {
@@ -19,15 +19,15 @@ static enum rs_status create(struct rs_core *core, const struct rs_config *confi
     slurm->site = &core->site;
     core->stats.plan_depth =
         slurm->site->loops.backfill_depth ? slurm->site->loops.backfill_depth : RS_UNLIMITED;
-    timetable_init(&slurm->timetable);
+    timers_init(&slurm->timers);
     slurm->excluded = calloc(3 * core->machine.words, sizeof *slurm->excluded);
     if (!slurm->excluded)
         return RS_NO_MEMORY;
     slurm->blocked = slurm->excluded + core->machine.words;
     slurm->candidates = slurm->blocked + core->machine.words;
     return fair_tree_init(&slurm->fair_tree, slurm->site) &&
-                   forecast_init(&slurm->forecast, &core->machine) &&
-                   supplies_init(&slurm->supplies, &core->machine)
+                   backfill_plan_init(&slurm->plan, &core->machine) &&
+                   availability_cache_init(&slurm->availability, &core->machine)
                ? RS_OK
                : RS_NO_MEMORY;
 }
@@ -36,9 +36,9 @@ static void destroy(void *state)
 {
     struct slurm *slurm = state;
 
-    cohorts_clear(slurm);
-    forecast_clear(&slurm->forecast);
-    supplies_clear(&slurm->supplies);
+    job_classes_clear(slurm);
+    backfill_plan_clear(&slurm->plan);
+    availability_cache_clear(&slurm->availability);
     fair_tree_clear(&slurm->fair_tree);
     free(slurm->excluded);
     free(slurm);
@@ -46,29 +46,29 @@ static void destroy(void *state)
 
 static bool admit(struct rs_core *core, uint32_t slot)
 {
-    return cohorts_admit(core->queue_state, slot);
+    return job_classes_admit(core->queue_state, slot);
 }
 
 static void entered(struct rs_core *core, uint32_t slot)
 {
     queue_remove(core, slot);
-    cohort_add(core->queue_state, slot);
-    timetable_note_event(core->queue_state);
+    job_class_add(core->queue_state, slot);
+    timers_note_event(core->queue_state);
 }
 
 static void withdrawn(struct rs_core *core, uint32_t slot)
 {
-    cohort_remove(core->queue_state, slot);
-    timetable_note_event(core->queue_state);
+    job_class_remove(core->queue_state, slot);
+    timers_note_event(core->queue_state);
 }
 
 static void count_attempt(struct slurm *slurm, uint32_t slot, bool starts)
 {
-    const struct cohort *cohort = slurm->tickets[slot].usual;
+    const struct job_class *job_class = slurm->job_states[slot].usual;
 
-    if (cohort->owner.association)
-        fair_tree_charge(&slurm->fair_tree, cohort->owner.association, slurm->core->now_us,
-                         cohort->billing, starts);
+    if (job_class->owner.association)
+        fair_tree_charge(&slurm->fair_tree, job_class->owner.association, slurm->core->now_us,
+                         job_class->billing, starts);
 }
 
 static void started(struct rs_core *core, uint32_t slot)
@@ -79,7 +79,7 @@ static void started(struct rs_core *core, uint32_t slot)
     tree_insert(slurm->ends, &slurm->ending, slot,
                 (struct tree_key){job->start_us + job->limit_us, job->serial}, 0);
     count_attempt(slurm, slot, true);
-    timetable_note_decision(slurm);
+    timers_note_decision(slurm);
 }
 
 static void finished(struct rs_core *core, uint32_t slot)
@@ -89,26 +89,26 @@ static void finished(struct rs_core *core, uint32_t slot)
     tree_remove(slurm->ends, &slurm->ending, slot);
     count_attempt(slurm, slot, false);
     if (core->jobs[slot].preempted)
-        timetable_note_victim_gone(slurm);
-    timetable_note_event(slurm);
+        timers_note_victim_gone(slurm);
+    timers_note_event(slurm);
 }
 
 static void health_changed(struct rs_core *core, uint32_t node)
 {
     (void)node;
-    cohorts_follow_roster(core->queue_state);
-    timetable_note_event(core->queue_state);
+    job_classes_follow_roster(core->queue_state);
+    timers_note_event(core->queue_state);
 }
 
 /* Only backfill starts heterogeneous jobs. */
 static bool has_yet_to_see(const struct rs_core *core, uint32_t slot)
 {
-    return timetable_is_behind(core->queue_state, core->jobs[slot].spec->request.count > 1);
+    return timers_is_behind(core->queue_state, core->jobs[slot].spec->request.count > 1);
 }
 
 static bool decide(struct rs_core *core, int64_t *wake_us)
 {
-    return timetable_run(core->queue_state, wake_us);
+    return timers_run(core->queue_state, wake_us);
 }
 
 const struct queue_rule SLURM_RULE = {

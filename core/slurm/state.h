@@ -4,28 +4,28 @@
 
 #include "core/queue/victims.h"
 #include "core/site/enforce.h"
+#include "core/slurm/availability.h"
+#include "core/slurm/backfill_plan.h"
 #include "core/slurm/fair_tree.h"
-#include "core/slurm/forecast.h"
-#include "core/slurm/supply.h"
 #include "core/state.h"
 
 /* How many jobs of one partition, user or association a walk has tried, for the loops' depths. */
-struct tally {
+struct tried_count {
     uint64_t walk;
     uint32_t tried;
 };
 
 /* Jobs that the policy cannot tell apart but by age and time limit. They never change places among
  * themselves, so the queue is a merge of cohorts, and is never sorted. */
-struct cohort {
+struct job_class {
     struct jobspec *spec;
     const struct terms *terms;
     struct job_owner owner; /* with 0 for whatever the site does not care about */
     int64_t limit_us;       /* 0 unless priority depends on it */
     uint32_t tree, first;   /* of those that wait, valued by time limit */
     uint32_t active_at;
-    uint32_t last_lined_up; /* its jobs up to this one are in the lineup */
-    uint64_t skipped_in;    /* the walk that passes over the rest of it */
+    uint32_t last_in_backfill_queue; /* its jobs up to this one are in the lineup */
+    uint64_t skipped_in;             /* the walk that passes over the rest of it */
 
     uint64_t amounts[RS_RESOURCES];
     double billing; /* usage for each second */
@@ -42,23 +42,23 @@ struct cohort {
 };
 
 /* What the rule adds to a job's slot. */
-struct ticket {
-    struct cohort *usual, *patient;
+struct slurm_job_state {
+    struct job_class *usual, *patient;
     int64_t may_preempt_us; /* until then it waits for the victims that it has */
 };
 
 /* A cohort's next job in a walk through the queue. */
 struct cursor {
-    struct cohort *cohort;
+    struct job_class *job_class;
     uint64_t tier;
     int64_t submit_us;
     uint64_t serial;
     uint32_t slot, priority;
 };
 
-/* See lineup.h. */
-struct lineup {
-    struct waiter *jobs;
+/* See backfill_queue.h. */
+struct backfill_queue {
+    struct backfill_job *jobs;
     size_t count, capacity;
     size_t next;           /* in the present walk */
     bool grows;            /* that walk has left no gap */
@@ -66,7 +66,7 @@ struct lineup {
 };
 
 /* When each loop runs next, or RS_NEVER while that could lead to nothing. */
-struct timetable {
+struct timers {
     int64_t on_event_us, in_full_us, backfill_us;
     int64_t last_main_us, last_backfill_us, last_change_us;
     bool idle; /* no job could start, so nobody was asked to wake for on_event_us */
@@ -74,24 +74,24 @@ struct timetable {
 
 struct slurm {
     struct rs_core *core;
-    const struct site *site;
+    const struct site_config *site;
     struct fair_tree fair_tree;
-    struct timetable timetable;
-    struct forecast forecast;
-    struct supplies supplies;
-    struct lineup lineup;
+    struct timers timers;
+    struct backfill_plan plan;
+    struct availability_cache availability;
+    struct backfill_queue backfill_queue;
 
-    struct ticket *tickets; /* by slot */
+    struct slurm_job_state *job_states; /* by slot */
     struct tree_entry *ends;
     uint32_t ending; /* the tree of running jobs, by the end of their limit or grace */
-    size_t ticket_capacity, end_capacity;
+    size_t job_state_capacity, end_capacity;
 
-    struct cohort **cohorts, **active;
-    size_t cohort_count, active_count, cohort_capacity, active_capacity;
+    struct job_class **job_classes, **active;
+    size_t job_class_count, active_count, job_class_capacity, active_capacity;
     uint64_t roster_seen; /* the cohorts' priorities are as of so many changes */
-    struct map cohort_by_hash;
+    struct map job_class_by_hash;
 
-    struct tally *tallies; /* from 1 */
+    struct tried_count *tallies; /* from 1 */
     size_t tally_count, tally_capacity;
     struct map tally_by_key;
 
@@ -102,7 +102,7 @@ struct slurm {
     int64_t preempt_again_us; /* the first may_preempt_us that the last loops met */
 
     /* Scratch space. The first two have room for every job. */
-    struct waiter *unplanned;
+    struct backfill_job *unplanned;
     struct victims victims;
     size_t unplanned_capacity;
     uint64_t *excluded, *blocked, *candidates;
@@ -112,12 +112,12 @@ struct slurm {
     for (uint32_t slot = tree_first((slurm)->ends, (slurm)->ending); (slot); \
          (slot) = tree_next((slurm)->ends, slot))
 
-static inline struct cohort *cohort_of(const struct slurm *slurm, uint32_t slot)
+static inline struct job_class *job_class_of(const struct slurm *slurm, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
 
-    return job->spec == job->gate.usual_spec ? slurm->tickets[slot].usual
-                                             : slurm->tickets[slot].patient;
+    return job->spec == job->gate.usual_spec ? slurm->job_states[slot].usual
+                                             : slurm->job_states[slot].patient;
 }
 
 #endif

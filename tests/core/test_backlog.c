@@ -1,6 +1,6 @@
 /* What a pass may cost under a long backlog, in counted work. */
-#include "core/plan/pool.h"
-#include "core/plan/timeline.h"
+#include "core/plan/count_profile.h"
+#include "core/plan/node_timeline.h"
 #include "core/state.h"
 #include "input/units.h"
 #include "tests/support/rig.h"
@@ -13,7 +13,7 @@ static struct {
 __typeof__(policy_view) __real_policy_view, __wrap_policy_view;
 __typeof__(place_nodes) __real_place_nodes, __wrap_place_nodes;
 __typeof__(space_release) __real_space_release, __wrap_space_release;
-__typeof__(pool_first_gap) __real_pool_first_gap, __wrap_pool_first_gap;
+__typeof__(count_profile_first_gap) __real_count_profile_first_gap, __wrap_count_profile_first_gap;
 __typeof__(timeline_first_gap) __real_timeline_first_gap, __wrap_timeline_first_gap;
 
 struct rs_job_view __wrap_policy_view(const struct rs_core *core, const struct job_slot *job)
@@ -27,17 +27,20 @@ void __wrap_space_release(struct space *space, const struct rs_span *spans, uint
     __real_space_release(space, spans, span_count);
 }
 
-uint32_t __wrap_pool_first_gap(const struct pool *pool, uint32_t from, int32_t nodes,
-                               int64_t duration_us, int64_t now_us, int64_t latest_us)
+uint32_t __wrap_count_profile_first_gap(const struct count_profile *profile, uint32_t from,
+                                        int32_t nodes, int64_t duration_us, int64_t now_us,
+                                        int64_t latest_us)
 {
-    uint32_t gap = __real_pool_first_gap(pool, from, nodes, duration_us, now_us, latest_us);
+    uint32_t gap =
+        __real_count_profile_first_gap(profile, from, nodes, duration_us, now_us, latest_us);
 
-    for (work.steps++; from != gap; from = pool->steps[from].next)
+    for (work.steps++; from != gap; from = profile->steps[from].next)
         work.steps++;
     return gap;
 }
 
-struct gap __wrap_timeline_first_gap(const struct timeline *timeline, const struct gap_query *query)
+struct gap __wrap_timeline_first_gap(const struct node_timeline *timeline,
+                                     const struct gap_query *query)
 {
     return work.timelines++, __real_timeline_first_gap(timeline, query);
 }

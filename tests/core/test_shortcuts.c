@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "core/plan/plan.h"
-#include "core/queue/last_place.h"
-#include "core/queue/promise.h"
-#include "core/queue/turns.h"
+#include "core/queue/head_reservation.h"
+#include "core/queue/iterator.h"
+#include "core/queue/place_cache.h"
 #include "core/railsim_policy.h"
 #include "input/units.h"
 #include "tests/support/dice.h"
@@ -24,32 +24,32 @@ static bool counted(bool is_taken)
 }
 
 /* NOLINTBEGIN: the linker's --wrap dictates these names. */
-__typeof__(last_place_holds) __real_last_place_holds, __wrap_last_place_holds;
-__typeof__(refusals_cover) __real_refusals_cover, __wrap_refusals_cover;
-__typeof__(strips_join) __real_strips_join, __wrap_strips_join;
-__typeof__(strips_reset) __real_strips_reset, __wrap_strips_reset;
+__typeof__(place_cache_holds) __real_place_cache_holds, __wrap_place_cache_holds;
+__typeof__(no_fit_cache_has) __real_no_fit_cache_has, __wrap_no_fit_cache_has;
+__typeof__(node_profile_join) __real_node_profile_join, __wrap_node_profile_join;
+__typeof__(node_profile_reset) __real_node_profile_reset, __wrap_node_profile_reset;
 
-bool __wrap_last_place_holds(const struct last_place *last, struct rs_core *core, uint32_t slot)
+bool __wrap_place_cache_holds(const struct place_cache *last, struct rs_core *core, uint32_t slot)
 {
-    return core != slow_core && counted(__real_last_place_holds(last, core, slot));
+    return core != slow_core && counted(__real_place_cache_holds(last, core, slot));
 }
 
-bool __wrap_refusals_cover(struct plan *plan, const struct job_slot *job)
+bool __wrap_no_fit_cache_has(struct plan *plan, const struct job_slot *job)
 {
-    return plan->core != slow_core && counted(__real_refusals_cover(plan, job));
+    return plan->core != slow_core && counted(__real_no_fit_cache_has(plan, job));
 }
 
-void __wrap_strips_join(struct strips *strips, struct rs_range nodes)
+void __wrap_node_profile_join(struct node_profile *profile, struct rs_range nodes)
 {
-    if (strips->up != &slow_core->up)
-        __real_strips_join(strips, nodes);
+    if (profile->up != &slow_core->up)
+        __real_node_profile_join(profile, nodes);
 }
 
-bool __wrap_strips_reset(struct strips *strips)
+bool __wrap_node_profile_reset(struct node_profile *profile)
 {
-    assert_true(__real_strips_reset(strips));
-    for (uint32_t node = 0; strips->up == &slow_core->up && node < NODES; node++)
-        assert_true(strips_cut(strips, (struct rs_range){node, 1}));
+    assert_true(__real_node_profile_reset(profile));
+    for (uint32_t node = 0; profile->up == &slow_core->up && node < NODES; node++)
+        assert_true(node_profile_cut(profile, (struct rs_range){node, 1}));
     return true;
 }
 /* NOLINTEND */
@@ -243,9 +243,9 @@ static struct rs_core *open_alike_nodes(void)
                       (struct rs_config){.queue = "easy"});
 }
 
-static bool promise_needs_nodes(const struct rs_core *core)
+static bool head_reservation_needs_nodes(const struct rs_core *core)
 {
-    return ((const struct promise *)core->queue_state)->needs_nodes;
+    return ((const struct head_reservation *)core->queue_state)->needs_nodes;
 }
 
 static void adopt_less_than_was_asked(struct trial *trial)
@@ -272,13 +272,13 @@ static void a_promise_by_counts_agrees_with_one_by_nodes(void **state)
 
         rig_apply(trial.slow, 0, (struct rs_event){.kind = RS_NODE_DOWN});
         rig_apply(trial.slow, 0, (struct rs_event){.kind = RS_NODE_UP});
-        assert_true(promise_needs_nodes(trial.slow));
+        assert_true(head_reservation_needs_nodes(trial.slow));
         if (seed % 10 == 0)
             adopt_less_than_was_asked(&trial);
         for (trial.minute = 1; trial.arrived < JOBS_IN_EACH; trial.minute++) {
             apply_events(&trial);
             decide_and_compare(&trial);
-            counted_minutes += !promise_needs_nodes(trial.fast);
+            counted_minutes += !head_reservation_needs_nodes(trial.fast);
         }
         rs_destroy(trial.fast);
         rs_destroy(trial.slow);
@@ -299,11 +299,11 @@ static void tiresias_agrees_with_its_twin(void **state)
 }
 
 /* Job N is Nth in the queue. One job in ten has its line set aside. */
-static void turns_agree_with_a_scan_of_the_queue(void **state)
+static void queue_iterator_agree_with_a_scan_of_the_queue(void **state)
 {
     enum { SIZES = 30 };
     struct rs_core *core = open_core("fcfs", NULL);
-    struct turns turns = {0};
+    struct queue_iterator iterator = {0};
     struct dice dice = {1};
     uint32_t gpus[JOBS];
     bool set_aside[SIZES + 1] = {0};
@@ -313,19 +313,19 @@ static void turns_agree_with_a_scan_of_the_queue(void **state)
         gpus[job] = 1 + roll(&dice, SIZES);
         rig_submit(core, 0, job, (struct rs_request){.gpus = gpus[job]});
     }
-    assert_true(turns_begin(&turns, core));
+    assert_true(queue_iterator_begin(&iterator, core));
     for (uint32_t job = 0; job < JOBS; job++) {
         if (set_aside[gpus[job]])
             continue;
-        assert_int_equal(core->jobs[turns_next(&turns, core)].id, job);
+        assert_int_equal(core->jobs[queue_iterator_next(&iterator, core)].id, job);
         set_aside[gpus[job]] = !roll(&dice, 10);
         if (set_aside[gpus[job]])
-            turns_set_aside(&turns, core);
+            queue_iterator_skip(&iterator, core);
         else
-            turns_go_on(&turns, core);
+            queue_iterator_step(&iterator, core);
     }
-    assert_int_equal(turns_next(&turns, core), NO_JOB);
-    free(turns.items);
+    assert_int_equal(queue_iterator_next(&iterator, core), NO_JOB);
+    free(iterator.items);
     rs_destroy(core);
 }
 
@@ -333,18 +333,18 @@ static void a_gain_outlives_its_strip(void **state)
 {
     struct rs_core *core = rig_create((struct rig_shape){.nodes = NODES}, (struct rs_config){0});
     struct rs_range middle = {4, 2};
-    struct strips strips = {0};
+    struct node_profile profile = {0};
     uint32_t nodes = 0;
 
     (void)state;
-    assert_true(strips_init(&strips, &core->up) && __real_strips_reset(&strips));
-    assert_true(strips_cut(&strips, middle));
-    strips_note_gain(&strips, middle);
-    __real_strips_join(&strips, middle);
-    strips_for_each_gain(strip, &strips, 0)
-        nodes += strips.at[strip].end_node - strip;
+    assert_true(node_profile_init(&profile, &core->up) && __real_node_profile_reset(&profile));
+    assert_true(node_profile_cut(&profile, middle));
+    node_profile_note_gain(&profile, middle);
+    __real_node_profile_join(&profile, middle);
+    node_profile_for_each_gain(run, &profile, 0)
+        nodes += profile.at[run].end_node - run;
     assert_int_equal(nodes, NODES);
-    strips_clear(&strips);
+    node_profile_clear(&profile);
     rs_destroy(core);
 }
 
@@ -413,7 +413,7 @@ int main(void)
         cmocka_unit_test(a_gain_outlives_its_strip),
         cmocka_unit_test(the_tightest_domain_is_that_of_a_full_scan),
         cmocka_unit_test(alike_nodes_that_are_empty_are_not_looked_at),
-        cmocka_unit_test(turns_agree_with_a_scan_of_the_queue),
+        cmocka_unit_test(queue_iterator_agree_with_a_scan_of_the_queue),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

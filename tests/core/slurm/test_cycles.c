@@ -2,7 +2,7 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "core/railsim_site.h"
-#include "core/slurm/forecast.h"
+#include "core/slurm/backfill_plan.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
@@ -18,22 +18,23 @@ enum driver {
 static bool forgetful;
 
 /* NOLINTBEGIN: the linker's --wrap dictates these names. */
-__typeof__(forecast_plan) __real_forecast_plan, __wrap_forecast_plan;
-__typeof__(forecast_first_to_claim) __real_forecast_first_to_claim, __wrap_forecast_first_to_claim;
+__typeof__(backfill_plan_job) __real_backfill_plan_job, __wrap_backfill_plan_job;
+__typeof__(backfill_plan_first_rival) __real_backfill_plan_first_rival,
+    __wrap_backfill_plan_first_rival;
 
-int64_t __wrap_forecast_plan(struct slurm *slurm, const struct waiter *job)
+int64_t __wrap_backfill_plan_job(struct slurm *slurm, const struct backfill_job *job)
 {
     if (forgetful)
-        forecast_forget_waits(slurm);
-    return __real_forecast_plan(slurm, job);
+        backfill_plan_forget_waits(slurm);
+    return __real_backfill_plan_job(slurm, job);
 }
 
-size_t __wrap_forecast_first_to_claim(struct slurm *slurm, const struct waiter *jobs, size_t count,
-                                      int64_t before_us)
+size_t __wrap_backfill_plan_first_rival(struct slurm *slurm, const struct backfill_job *jobs,
+                                        size_t count, int64_t before_us)
 {
     if (forgetful)
-        forecast_forget_waits(slurm);
-    return __real_forecast_first_to_claim(slurm, jobs, count, before_us);
+        backfill_plan_forget_waits(slurm);
+    return __real_backfill_plan_first_rival(slurm, jobs, count, before_us);
 }
 /* NOLINTEND */
 

@@ -1,0 +1,35 @@
+/* For each size and length of reservation in a pool, how far the search for a gap has come. It goes
+ * on from there, and is set back only by nodes that are given back. */
+#ifndef CORE_PLAN_GAP_CURSORS_H
+#define CORE_PLAN_GAP_CURSORS_H
+
+#include "core/plan/count_profile.h"
+
+/* A zeroed one is empty. There are some tens, as jobs come in batches. */
+struct gap_cursors {
+    struct gap_cursor {
+        int32_t nodes; /* 0 if the entry is unused */
+        uint32_t users;
+        int64_t duration_us;
+        uint32_t mark;   /* a step that it holds: no gap lies wholly before it */
+        int64_t mark_us; /* that step's time */
+    } * items;
+    size_t count, capacity;
+};
+
+/* Finds or adds the need, whose index holds until its last user leaves. False when out of memory.
+ */
+bool gap_cursors_join(struct gap_cursors *cursors, struct count_profile *profile, int32_t nodes,
+                      int64_t duration_us, uint32_t *index);
+void gap_cursors_leave(struct gap_cursors *cursors, struct count_profile *profile, uint32_t index);
+
+/* Gives nodes back to the pool, and sets back the needs for which that may open a gap. */
+void gap_cursors_give_back(struct gap_cursors *cursors, struct count_profile *profile,
+                           struct stretch stretch, int32_t nodes);
+
+/* The start of the first gap before the step, or else the step itself. The step just before that
+ * one has too few nodes. */
+uint32_t gap_cursor_search(struct gap_cursor *cursor, struct count_profile *profile, uint32_t step,
+                           int64_t now_us);
+
+#endif

@@ -1,0 +1,363 @@
+#include "core/queue/head_reservation.h"
+
+#include <stdlib.h>
+
+#include "core/base/bitmap.h"
+#include "core/base/time.h"
+#include "core/jobs.h"
+#include "core/queue/queue.h"
+
+bool head_reservation_init(struct head_reservation *reservation, const struct machine *machine)
+{
+    reservation->kept_for_head = calloc(machine->words, sizeof *reservation->kept_for_head);
+    reservation->denied = calloc(machine->words, sizeof *reservation->denied);
+    return reservation->kept_for_head && reservation->denied &&
+           space_init(&reservation->shadow, machine);
+}
+
+enum rs_status head_reservation_create(struct rs_core *core, const struct rs_config *config)
+{
+    (void)config;
+    core->queue_state = calloc(1, sizeof(struct head_reservation));
+    return core->queue_state && head_reservation_init(core->queue_state, &core->machine)
+               ? RS_OK
+               : RS_NO_MEMORY;
+}
+
+void head_reservation_destroy(void *state)
+{
+    struct head_reservation *reservation = state;
+
+    space_clear(&reservation->shadow);
+    free(reservation->kept_for_head);
+    free(reservation->denied);
+    free(reservation);
+}
+
+/* Those with as many GPUs free as any node has. */
+static uint32_t free_nodes(const struct space *space)
+{
+    return space->count_by_free[space->machine->most.gpus];
+}
+
+static uint32_t nodes_of(const struct job_slot *job)
+{
+    uint32_t nodes = 0;
+
+    for (uint32_t i = 0; i < job->span_count; i++)
+        nodes += job->spans[i].node_count;
+    return nodes;
+}
+
+static void doubt_last_freed(struct head_reservation *reservation, uint32_t nodes)
+{
+    reservation->last_freed_nodes -=
+        nodes < reservation->last_freed_nodes ? nodes : reservation->last_freed_nodes;
+}
+
+static void add_to_shadow(struct head_reservation *reservation, const struct job_slot *job)
+{
+    if (reservation->needs_nodes)
+        space_claim(&reservation->shadow, job->spans, job->span_count);
+    else
+        reservation->shadow.empty_count -= job->exclusive_nodes;
+}
+
+static void remove_from_shadow(struct head_reservation *reservation, const struct job_slot *job)
+{
+    if (reservation->needs_nodes)
+        space_release(&reservation->shadow, job->spans, job->span_count);
+    else
+        reservation->shadow.empty_count += job->exclusive_nodes;
+}
+
+/* Puts the jobs that the shadow has only counted on their nodes. */
+static void name_nodes(const struct rs_core *core, struct head_reservation *reservation)
+{
+    if (reservation->needs_nodes)
+        return;
+    reservation->needs_nodes = true;
+    for (uint32_t slot = tree_first_above(core->entries, core->running, reservation->shadow_us);
+         slot; slot = tree_next(core->entries, slot)) {
+        reservation->shadow.empty_count += core->jobs[slot].exclusive_nodes;
+        add_to_shadow(reservation, &core->jobs[slot]);
+    }
+}
+
+void head_reservation_held(struct rs_core *core, const struct job_slot *job)
+{
+    struct head_reservation *reservation = core->queue_state;
+    bool adopted =
+        job->state == JOB_RUNNING && job->expected_end_us == job->start_us + job->limit_us;
+    uint32_t free_before = free_nodes(&reservation->shadow);
+
+    /* An adopted job may be anywhere. */
+    if (adopted)
+        reservation->healthy_holders_from_us = core->now_us + 1;
+    if (job->expected_end_us > reservation->shadow_us)
+        add_to_shadow(reservation, job);
+    if (adopted || !job->spec->shape.any_empty_nodes)
+        name_nodes(core, reservation);
+    /* A node that it fills was waiting for no other job. */
+    uint32_t spoiled = free_before - free_nodes(&reservation->shadow);
+    if (spoiled && job->gpu_count < nodes_of(job) * core->machine.most.gpus)
+        doubt_last_freed(reservation, spoiled);
+}
+
+void head_reservation_released(struct rs_core *core, const struct job_slot *job)
+{
+    struct head_reservation *reservation = core->queue_state;
+
+    if (job->expected_end_us > reservation->shadow_us)
+        remove_from_shadow(reservation, job);
+    else if (job->expected_end_us == reservation->shadow_us)
+        doubt_last_freed(reservation, nodes_of(job));
+}
+
+void head_reservation_health_changed(struct rs_core *core, uint32_t node)
+{
+    struct head_reservation *reservation = core->queue_state;
+    struct node_state state = space_node(&core->live, node);
+
+    name_nodes(core, reservation);
+    doubt_last_freed(reservation, 1);
+    if (state.holders)
+        reservation->healthy_holders_from_us = core->now_us + 1;
+    else
+        space_renew_node(&reservation->shadow, node);
+    space_set_health(&reservation->shadow, node, state.down, state.usable_gpus);
+}
+
+static bool head_fits(struct rs_core *core, const struct head_reservation *reservation)
+{
+    return shape_fits(&core->search, &reservation->shadow, reservation->head);
+}
+
+/* As head_fits, but outside the nodes that reservations deny it. It gathers the candidates. */
+static bool gather_for_head(struct rs_core *core, const struct head_reservation *reservation)
+{
+    return jobspec_gather(core->jobs[reservation->head_slot].spec, &core->search,
+                          &reservation->shadow,
+                          core->site.reservation_count ? reservation->denied : NULL);
+}
+
+/* Would taking this much surely leave the head too little? On a flat cluster that is all there is
+ * to know, and nothing need be placed to find it out. */
+static bool crowds_out_head(const struct head_reservation *reservation, uint64_t gpus,
+                            uint64_t nodes)
+{
+    return reservation->head->gpus + gpus > reservation->shadow.free_gpus ||
+           reservation->head->exclusive_nodes + nodes > reservation->shadow.empty_count;
+}
+
+/* Passes the jobs that end with this one, and returns the next to end. */
+static uint32_t step_forward(struct rs_core *core, struct head_reservation *reservation,
+                             uint32_t slot)
+{
+    uint32_t free_before = free_nodes(&reservation->shadow);
+
+    reservation->shadow_us = core->jobs[slot].expected_end_us;
+    for (; slot && core->jobs[slot].expected_end_us == reservation->shadow_us;
+         slot = tree_next(core->entries, slot))
+        remove_from_shadow(reservation, &core->jobs[slot]);
+    reservation->last_freed_nodes = free_nodes(&reservation->shadow) - free_before;
+    return slot;
+}
+
+/* The job is not in the shadow. Would the head surely not fit if it were? */
+static bool head_waits_for(const struct head_reservation *reservation, const struct job_slot *job)
+{
+    const struct space *shadow = &reservation->shadow;
+
+    if (shadow->impaired_count && job->start_us < reservation->healthy_holders_from_us)
+        return false;
+    return crowds_out_head(reservation, job->gpu_count, job->exclusive_nodes) ||
+           reservation->head->full_nodes + job->full_nodes > free_nodes(shadow);
+}
+
+static void move_shadow_back(struct rs_core *core, struct head_reservation *reservation)
+{
+    if (reservation->head->full_nodes + reservation->last_freed_nodes >
+        free_nodes(&reservation->shadow))
+        return;
+    uint32_t slot = tree_last_up_to(core->entries, core->running, reservation->shadow_us);
+
+    while (slot && head_fits(core, reservation)) {
+        const struct job_slot *last = &core->jobs[slot];
+        reservation->shadow_us = last->expected_end_us;
+        if (head_waits_for(reservation, last))
+            return;
+        for (; slot && core->jobs[slot].expected_end_us == reservation->shadow_us;
+             slot = tree_previous(core->entries, slot))
+            add_to_shadow(reservation, &core->jobs[slot]);
+        reservation->shadow_us--;
+        reservation->last_freed_nodes = 0;
+    }
+}
+
+/* The shadow is at the earliest time that the running jobs allow. This moves it on, from one end of
+ * a job or change of the reservations to the next, until the reservations allow it too. If they
+ * never do, the promise is for FAR_FUTURE_US and holds nobody back. */
+static void wait_for_reservations(struct rs_core *core, struct head_reservation *reservation)
+{
+    uint32_t ended = tree_last_up_to(core->entries, core->running, reservation->shadow_us);
+    uint32_t next = tree_first_above(core->entries, core->running, reservation->shadow_us);
+
+    reservation->shadow_us = ended ? core->jobs[ended].expected_end_us : core->now_us;
+    for (int64_t last_end_us = reservation->shadow_us; reservation->shadow_us < FAR_FUTURE_US;) {
+        site_denied_nodes(core, &core->jobs[reservation->head_slot], reservation->shadow_us,
+                          reservation->denied);
+        if (gather_for_head(core, reservation))
+            break;
+        int64_t change_us = reservations_next_change_us(&core->site, reservation->shadow_us);
+        if (next && core->jobs[next].expected_end_us <= change_us) {
+            next = step_forward(core, reservation, next);
+            last_end_us = reservation->shadow_us;
+        } else {
+            bool of_use = next || change_us <= reservations_exhausted_us(&core->site, last_end_us);
+            reservation->shadow_us = of_use ? earlier_of(change_us, FAR_FUTURE_US) : FAR_FUTURE_US;
+        }
+    }
+    reservation->last_freed_nodes = 0;
+}
+
+/* The head fits once everything has ended, so the time exists. */
+static void find_time(struct rs_core *core, struct head_reservation *reservation)
+{
+    move_shadow_back(core, reservation);
+    if (!head_fits(core, reservation)) {
+        uint32_t slot = tree_first_above(core->entries, core->running, reservation->shadow_us);
+        do
+            slot = step_forward(core, reservation, slot);
+        while (!head_fits(core, reservation));
+    }
+    if (core->site.reservation_count)
+        wait_for_reservations(core, reservation);
+    reservation->timed = true;
+}
+
+static bool proposal_leaves_room(struct rs_core *core, struct head_reservation *reservation)
+{
+    const struct proposal *proposal = &core->proposal;
+
+    space_claim(&reservation->shadow, proposal->spans, proposal->span_count);
+    bool room = core->site.reservation_count ? gather_for_head(core, reservation)
+                                             : head_fits(core, reservation);
+    space_release(&reservation->shadow, proposal->spans, proposal->span_count);
+    return room;
+}
+
+/* Fills `nodes` with a place for the gathered layout, on preferred nodes as far as they go. One of
+ * thousands of nodes is found a word at a time, if any candidates will do. */
+static void place_on_preferred(struct search *search, uint64_t *nodes)
+{
+    static const struct placement_rule OUT_OF_THE_WAY = {.pick = pick_preferred};
+    size_t words = search->machine->words;
+
+    bitmap_clear(nodes, words);
+    if (takes_any_candidates(search->layout)) {
+        bitmap_intersect(search->subset, search->candidates, search->preferred, words);
+        uint32_t left = bitmap_add_lowest(nodes, search->subset, search->layout->node_count, words);
+        bitmap_add_lowest(nodes, search->candidates, left, words);
+        return;
+    }
+    place_nodes(search, &OUT_OF_THE_WAY);
+    for (uint32_t i = 0; i < search->pick_count; i++)
+        bitmap_add(nodes, search->picks[i].node);
+}
+
+/* Nodes on which the head could start as promised, as far as possible ones that `shape` could not
+ * use now anyway. They bind the head to nothing: they only show what is safe to give away. */
+static const uint64_t *nodes_kept_for_head(struct rs_core *core,
+                                           struct head_reservation *reservation,
+                                           const struct shape *shape)
+{
+    struct search *search = &core->search;
+    const struct layout *layout = fit_find_layout(search, &core->live, shape);
+    size_t words = core->machine.words;
+
+    search_gather(search, &core->live, layout, NULL);
+    memset(search->preferred, 0xff, words * sizeof *search->preferred);
+    for (uint32_t part = 0; part < layout->part_count; part++)
+        bitmap_subtract(search->preferred, search_candidates(search, part), words);
+
+    gather_for_head(core, reservation);
+    place_on_preferred(search, reservation->kept_for_head);
+    return reservation->kept_for_head;
+}
+
+/* The same question by nodes with all their GPUs free. The job spoils each that it lands on, so it
+ * needs enough that the head can spare, or that will be in use anyway. */
+static bool spoils_head_s_nodes(struct rs_core *core, const struct head_reservation *reservation,
+                                const struct shape *shape)
+{
+    const struct machine *machine = &core->machine;
+    uint32_t spare = free_nodes(&reservation->shadow) - reservation->head->full_nodes;
+    const struct layout *layout = shape->layouts;
+    const struct part *last = &layout->parts[layout->part_count - 1];
+
+    if (!reservation->head->full_nodes || layout->node_count <= spare)
+        return false;
+    if (shape->full_nodes > spare)
+        return true;
+    if (shape->layout_count > 1 || layout->components || !has_nested_parts(layout) ||
+        !last->demand.gpus)
+        return false;
+    space_candidates(&core->live, &last->demand, last->eligible, reservation->kept_for_head);
+    bitmap_subtract(reservation->kept_for_head,
+                    space_with_free(&reservation->shadow, machine->most.gpus), machine->words);
+    return machine_count_in(machine, reservation->kept_for_head, ROOT_DOMAIN) + spare <
+           layout->node_count;
+}
+
+/* The rule's own choice comes first, and then its choice among the nodes that the head can spare.
+ */
+static bool propose_beside_head(struct rs_core *core, struct head_reservation *reservation,
+                                uint32_t slot)
+{
+    const struct shape *shape = &core->jobs[slot].spec->shape;
+
+    if (!shape->any_empty_nodes)
+        name_nodes(core, reservation);
+    if (crowds_out_head(reservation, shape->gpus, shape->exclusive_nodes))
+        return false;
+    if (!reservation->needs_nodes)
+        return job_propose(core, slot, NULL);
+    if (spoils_head_s_nodes(core, reservation, shape))
+        return false;
+    return (job_propose(core, slot, NULL) && proposal_leaves_room(core, reservation)) ||
+           (job_propose(core, slot, nodes_kept_for_head(core, reservation, shape)) &&
+            (!reservation->head->components || proposal_leaves_room(core, reservation)));
+}
+
+int64_t head_reservation_time_us(struct rs_core *core)
+{
+    struct head_reservation *reservation = core->queue_state;
+
+    if (!reservation->timed)
+        find_time(core, reservation);
+    return reservation->shadow_us;
+}
+
+bool head_reservation_admit(struct rs_core *core, uint32_t slot, int64_t *longest_us)
+{
+    struct head_reservation *reservation = core->queue_state;
+
+    if (core->now_us + core->jobs[slot].limit_us <= head_reservation_time_us(core))
+        return job_propose(core, slot, NULL);
+    if (propose_beside_head(core, reservation, slot))
+        return true;
+    *longest_us = reservation->shadow_us - core->now_us;
+    return false;
+}
+
+void head_reservation_make(struct rs_core *core, uint32_t head)
+{
+    struct head_reservation *reservation = core->queue_state;
+
+    reservation->head = &core->jobs[head].spec->shape;
+    reservation->head_slot = head;
+    reservation->timed = false;
+    if (!reservation->head->any_empty_nodes || core->site.reservation_count)
+        name_nodes(core, reservation);
+}

@@ -1,0 +1,49 @@
+/* The core's checked copy of what slurm.conf and sacctmgr say: partitions, QOSs, associations and
+ * reservations. enforce.h applies them to jobs. */
+#ifndef CORE_SITE_CONFIG_H
+#define CORE_SITE_CONFIG_H
+
+#include "core/railsim_site.h"
+#include "core/space/machine.h"
+
+/* Tables are indexed by a request's numbers. Entry 0 stands for none: it limits nothing, and as a
+ * partition it has every node. Lists of nodes and of QOSs have become sets. */
+struct site_config {
+    struct rs_partition *partitions;
+    struct rs_qos *qos;
+    struct rs_association *associations;
+    struct rs_reservation *reservations;
+    uint32_t partition_count, qos_count, association_count, reservation_count;
+
+    size_t words, qos_words;
+    uint64_t *partition_nodes, *reservation_nodes, *qos_victims;
+    uint32_t top_partition_factor, top_qos_priority, top_association_priority;
+
+    bool enforce_limits;
+    enum rs_preempt_type preempt_type;
+    bool preempt_youngest_first;
+    struct rs_priority priority;
+    struct rs_loops loops;
+};
+
+/* NULL gives the defaults. On failure, the site still has to be cleared. */
+enum rs_status site_init(struct site_config *site, const struct rs_site *theirs,
+                         const struct machine *machine);
+void site_clear(struct site_config *site);
+
+static inline uint64_t *site_partition_nodes(const struct site_config *site, uint32_t partition)
+{
+    return site->partition_nodes + partition * site->words;
+}
+
+static inline uint64_t *site_reservation_nodes(const struct site_config *site, uint32_t reservation)
+{
+    return site->reservation_nodes + reservation * site->words;
+}
+
+static inline uint64_t *site_qos_victims(const struct site_config *site, uint32_t qos)
+{
+    return site->qos_victims + qos * site->qos_words;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* One cycle's picture of the future: running jobs leave at their limits, and each waiting job that
+ * has been planned takes whole nodes for a period that is rounded outwards to the resolution. */
+#ifndef CORE_SLURM_BACKFILL_PLAN_H
+#define CORE_SLURM_BACKFILL_PLAN_H
+
+#include "core/slurm/planned_mask.h"
+#include "core/state.h"
+
+struct slurm;
+
+/* All that backfill has to know of most jobs that it passes. */
+struct backfill_job {
+    struct job_class *job_class;
+    int64_t limit_us;
+    uint32_t slot;
+};
+
+enum { WAITS_KEPT = 8 };
+
+/* What a cycle has learnt of a cohort: none of its jobs with at least such a limit can be planned
+ * before such a time. Both rise from each entry to the next. */
+struct known_waits {
+    struct {
+        int64_t limit_us, until_us;
+    } by_limit[WAITS_KEPT];
+    size_t count;
+};
+
+struct backfill_plan {
+    bool broken; /* memory ran out */
+
+    struct planned_nodes planned;
+    struct planned_mask mask;
+    uint64_t *nodes, *denied; /* scratch */
+
+    int64_t first_end_us;   /* of the jobs that ran when the cycle began; RS_NEVER for none */
+    int64_t holds_until_us; /* if nothing happens, a cycle before then would plan the same */
+};
+
+/* On failure, the forecast still has to be cleared. */
+bool backfill_plan_init(struct backfill_plan *plan, const struct machine *machine);
+void backfill_plan_clear(struct backfill_plan *plan);
+
+/* No plan may take a job's nodes before this time. Slurm does not let a job end at the very moment
+ * at which a plan begins, which is common, since limits are round and jobs start together. */
+static inline int64_t backfill_plan_clear_until_us(const struct backfill_job *job, int64_t start_us)
+{
+    return start_us + job->limit_us + 1;
+}
+
+/* Drops all plans. */
+void backfill_plan_restart(struct slurm *slurm);
+/* For when a job will end sooner. One that starts can only make others wait longer. */
+void backfill_plan_forget_waits(struct slurm *slurm);
+
+/* The first of the jobs whose plan, made now, would take nodes before that time; `count` if none.
+ * Later plans only add to a wait, so the no for those ahead of it is final. */
+size_t backfill_plan_first_rival(struct slurm *slurm, const struct backfill_job *jobs, size_t count,
+                                 int64_t before_us);
+
+/* Plans the job and returns its start; RS_NEVER if it is beyond the window. */
+int64_t backfill_plan_job(struct slurm *slurm, const struct backfill_job *job);
+
+#endif

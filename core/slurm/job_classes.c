@@ -1,0 +1,206 @@
+#include "core/slurm/job_classes.h"
+
+#include "core/array.h"
+#include "core/jobs.h"
+#include "core/mix.h"
+#include "core/queue/queue.h"
+#include "core/slurm/backfill_queue.h"
+#include "core/slurm/preempt.h"
+#include "core/slurm/priority.h"
+
+/* With 0 for whatever makes no difference to the job's priority, its limits or the loops. */
+static struct job_owner owner_that_matters(const struct site_config *site, struct job_owner owner)
+{
+    terms_check_owner(site, &owner);
+    if (!site->qos_count)
+        owner.account = 0;
+    if (!site->qos_count && !site->loops.backfill_each_user)
+        owner.user = 0;
+    return owner;
+}
+
+enum tally_scope { PARTITION, USER, ASSOCIATION };
+
+/* 0 when out of memory. */
+static uint32_t tally_for(struct slurm *slurm, enum tally_scope scope, uint32_t number)
+{
+    uint64_t key = (uint64_t)scope << 32 | number;
+    uint32_t tally = map_find(&slurm->tally_by_key, key);
+
+    if (tally)
+        return tally;
+    tally = (uint32_t)slurm->tally_count + 1;
+    if (!ARRAY_RESERVE(slurm->tallies, slurm->tally_capacity, (size_t)tally + 1) ||
+        !map_add(&slurm->tally_by_key, key, tally))
+        return 0;
+    slurm->tallies[tally] = (struct tried_count){0};
+    slurm->tally_count++;
+    return tally;
+}
+
+uint32_t *job_class_tried(struct slurm *slurm, uint32_t tally)
+{
+    struct tried_count *of = &slurm->tallies[tally];
+
+    if (of->walk != slurm->walks)
+        *of = (struct tried_count){.walk = slurm->walks};
+    return &of->tried;
+}
+
+static struct job_class *add_job_class(struct slurm *slurm, const struct job_class *wanted,
+                                       uint64_t hash)
+{
+    size_t count = slurm->job_class_count + 1;
+
+    if (!ARRAY_RESERVE(slurm->job_classes, slurm->job_class_capacity, count) ||
+        !ARRAY_RESERVE(slurm->active, slurm->active_capacity, count) ||
+        !ARRAY_RESERVE(slurm->cursors, slurm->cursor_capacity, count))
+        return NULL;
+    struct job_class *job_class = calloc(1, sizeof *job_class);
+    if (!job_class)
+        return NULL;
+    *job_class = *wanted;
+    jobspec_amounts(job_class->spec, job_class->amounts);
+    priority_set_up(slurm, job_class);
+    job_class->preempts = preempts_any(slurm->site, &job_class->owner);
+    job_class->partition_tally = tally_for(slurm, PARTITION, job_class->owner.partition);
+    job_class->user_tally = tally_for(slurm, USER, job_class->owner.user);
+    job_class->association_tally = tally_for(slurm, ASSOCIATION, job_class->owner.association);
+    if (!job_class->partition_tally || !job_class->user_tally || !job_class->association_tally ||
+        !map_add(&slurm->job_class_by_hash, hash, (uint32_t)count)) {
+        free(job_class);
+        return NULL;
+    }
+    slurm->job_classes[slurm->job_class_count++] = job_class;
+    return job_class;
+}
+
+static struct job_class *job_class_for(struct slurm *slurm, const struct job_slot *job,
+                                       struct jobspec *spec)
+{
+    struct job_owner owner = owner_that_matters(slurm->site, job->owner);
+    int64_t limit_us = slurm->site->priority.size_relative_to_time ? job->limit_us : 0;
+    uint64_t hash = mix_in(spec->number, (uint64_t)owner.user << 32 | owner.qos);
+
+    hash = mix_in(hash, (uint64_t)owner.association << 32 | owner.partition);
+    hash = mix_in(hash, (uint64_t)owner.account << 32 | (uint32_t)owner.nice);
+    for (hash = mix_in(hash, (uint64_t)limit_us + owner.reservation);; hash++) {
+        uint32_t number = map_find(&slurm->job_class_by_hash, hash);
+        if (!number)
+            return add_job_class(
+                slurm,
+                &(struct job_class){
+                    .spec = spec, .terms = job->terms, .owner = owner, .limit_us = limit_us},
+                hash);
+        struct job_class *job_class = slurm->job_classes[number - 1];
+        if (job_class->spec == spec && job_class->terms == job->terms &&
+            job_class->limit_us == limit_us && memcmp(&job_class->owner, &owner, sizeof owner) == 0)
+            return job_class;
+    }
+}
+
+bool job_classes_admit(struct slurm *slurm, uint32_t slot)
+{
+    const struct job_slot *job = &slurm->core->jobs[slot];
+    size_t slots = slurm->core->slot_count;
+
+    if (!ARRAY_RESERVE(slurm->job_states, slurm->job_state_capacity, slots) ||
+        !ARRAY_RESERVE(slurm->ends, slurm->end_capacity, slots) ||
+        !ARRAY_RESERVE(slurm->unplanned, slurm->unplanned_capacity, slots) ||
+        !ARRAY_RESERVE(slurm->victims.items, slurm->victims.capacity, slots) ||
+        !backfill_queue_reserve(slurm))
+        return false;
+
+    struct slurm_job_state *job_state = &slurm->job_states[slot];
+    job_state->may_preempt_us = 0;
+    job_state->usual = job_state->patient = job_class_for(slurm, job, job->gate.usual_spec);
+    if (job->gate.patient_spec)
+        job_state->patient = job_class_for(slurm, job, job->gate.patient_spec);
+    return job_state->usual && job_state->patient;
+}
+
+void job_classes_follow_roster(struct slurm *slurm)
+{
+    if (slurm->roster_seen == slurm->core->roster.changes)
+        return;
+    slurm->roster_seen = slurm->core->roster.changes;
+    backfill_queue_forget(slurm);
+    for (size_t i = 0; i < slurm->job_class_count; i++)
+        priority_set_up(slurm, slurm->job_classes[i]);
+}
+
+void job_classes_clear(struct slurm *slurm)
+{
+    for (size_t i = 0; i < slurm->job_class_count; i++)
+        free(slurm->job_classes[i]);
+    free(slurm->job_classes);
+    free(slurm->active);
+    free(slurm->cursors);
+    free(slurm->job_states);
+    free(slurm->ends);
+    free(slurm->unplanned);
+    free(slurm->backfill_queue.jobs);
+    free(slurm->victims.items);
+    free(slurm->tallies);
+    map_clear(&slurm->tally_by_key);
+    map_clear(&slurm->job_class_by_hash);
+}
+
+void job_class_add(struct slurm *slurm, uint32_t slot)
+{
+    struct rs_core *core = slurm->core;
+    struct job_slot *job = &core->jobs[slot];
+    struct job_class *job_class = job_class_of(slurm, slot);
+    struct tree_key key = {slurm->site->priority.age ? job->eligible_us
+                                                     : priority_tie_us(slurm->site, job),
+                           job->serial};
+
+    if (!job_class->first) {
+        job_class->active_at = (uint32_t)slurm->active_count;
+        slurm->active[slurm->active_count++] = job_class;
+    }
+    if (!job_class->first || tree_key_before(key, core->entries[job_class->first].key))
+        job_class->first = slot;
+    tree_insert(core->entries, &job_class->tree, slot, key, job->limit_us);
+    backfill_queue_note_added(slurm, slot);
+    job->state = JOB_PLANNED;
+}
+
+void job_class_remove(struct slurm *slurm, uint32_t slot)
+{
+    struct job_class *job_class = job_class_of(slurm, slot);
+
+    backfill_queue_note_leaving(slurm, slot);
+    if (job_class->first == slot)
+        job_class->first = tree_next(slurm->core->entries, slot);
+    tree_remove(slurm->core->entries, &job_class->tree, slot);
+    if (!job_class->first) {
+        struct job_class *last = slurm->active[--slurm->active_count];
+        last->active_at = job_class->active_at;
+        slurm->active[job_class->active_at] = last;
+    }
+}
+
+bool job_class_start_as_proposed(struct slurm *slurm, uint32_t slot)
+{
+    job_class_remove(slurm, slot);
+    if (job_start_as_proposed(slurm->core, slot))
+        return true;
+    job_class_add(slurm, slot);
+    return false;
+}
+
+bool job_class_is_runnable(struct slurm *slurm, const struct job_class *job_class)
+{
+    return site_allows(slurm->core, job_class->terms) &&
+           jobspec_fits_up(slurm->core, job_class->spec);
+}
+
+bool job_class_has_a_chance(struct slurm *slurm, const struct job_class *job_class)
+{
+    struct rs_core *core = slurm->core;
+
+    return ((job_class->preempts && slurm->ending) ||
+            shape_fits(&core->search, &core->live, &job_class->spec->shape)) &&
+           job_class_is_runnable(slurm, job_class);
+}

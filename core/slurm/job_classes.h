@@ -1,0 +1,27 @@
+/* The waiting jobs, in one tree for each cohort. */
+#ifndef CORE_SLURM_JOB_CLASSES_H
+#define CORE_SLURM_JOB_CLASSES_H
+
+#include "core/slurm/state.h"
+
+/* Finds or makes the job's cohorts, and all the room that the rule will need for it. */
+bool job_classes_admit(struct slurm *slurm, uint32_t slot);
+/* A job's size counts in its priority as a share of the cluster, which may have changed. */
+void job_classes_follow_roster(struct slurm *slurm);
+void job_classes_clear(struct slurm *slurm);
+
+void job_class_add(struct slurm *slurm, uint32_t slot);
+void job_class_remove(struct slurm *slurm, uint32_t slot);
+
+/* Starts a waiting job. False when out of memory, and then it waits on. */
+bool job_class_start_as_proposed(struct slurm *slurm, uint32_t slot);
+
+/* How many jobs of a tally the present walk has tried. */
+uint32_t *job_class_tried(struct slurm *slurm, uint32_t tally);
+
+/* Its partition is up, it is within its limits, and the nodes that are up could hold it. */
+bool job_class_is_runnable(struct slurm *slurm, const struct job_class *job_class);
+/* False only if none of its jobs could start or preempt now, wherever it stood in the queue. */
+bool job_class_has_a_chance(struct slurm *slurm, const struct job_class *job_class);
+
+#endif

@@ -1,0 +1,90 @@
+#include "core/slurm/queue_walk.h"
+
+#include "core/slurm/job_classes.h"
+#include "core/slurm/preempt.h"
+#include "core/slurm/priority.h"
+
+struct cursor queue_walk_cursor(const struct slurm *slurm, struct job_class *job_class,
+                                uint32_t slot)
+{
+    const struct job_slot *job = &slurm->core->jobs[slot];
+
+    return (struct cursor){.job_class = job_class,
+                           .tier = job_class->tier,
+                           .submit_us = priority_tie_us(slurm->site, job),
+                           .serial = job->serial,
+                           .slot = slot,
+                           .priority = priority_of(slurm, job_class, slot)};
+}
+
+bool queue_walk_is_ahead(const struct site_config *site, const struct cursor *a,
+                         const struct cursor *b)
+{
+    if (site->preempt_type == RS_PREEMPT_BY_QOS) {
+        bool preempts = may_preempt(site, &a->job_class->owner, &b->job_class->owner);
+        if (preempts != may_preempt(site, &b->job_class->owner, &a->job_class->owner))
+            return preempts;
+    }
+    if (a->tier != b->tier)
+        return a->tier > b->tier;
+    if (a->priority != b->priority)
+        return a->priority > b->priority;
+    return a->submit_us != b->submit_us ? a->submit_us < b->submit_us : a->serial < b->serial;
+}
+
+static void sift_down(struct slurm *slurm, size_t at, struct cursor moved)
+{
+    struct cursor *heap = slurm->cursors;
+
+    for (size_t child; (child = 2 * at + 1) < slurm->cursor_count; at = child) {
+        child += child + 1 < slurm->cursor_count &&
+                 queue_walk_is_ahead(slurm->site, &heap[child + 1], &heap[child]);
+        if (!queue_walk_is_ahead(slurm->site, &heap[child], &moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void begin(struct slurm *slurm, bool behind_backfill_queue)
+{
+    priority_refresh(slurm);
+    slurm->walks++;
+    slurm->cursor_count = 0;
+    for (size_t i = 0; i < slurm->active_count; i++) {
+        struct job_class *job_class = slurm->active[i];
+        uint32_t slot = behind_backfill_queue && job_class->last_in_backfill_queue
+                            ? tree_next(slurm->core->entries, job_class->last_in_backfill_queue)
+                            : job_class->first;
+        if (slot && job_class_is_runnable(slurm, job_class))
+            slurm->cursors[slurm->cursor_count++] = queue_walk_cursor(slurm, job_class, slot);
+    }
+    for (size_t at = slurm->cursor_count / 2; at-- > 0;)
+        sift_down(slurm, at, slurm->cursors[at]);
+}
+
+void queue_walk_begin(struct slurm *slurm)
+{
+    begin(slurm, false);
+}
+
+void queue_walk_begin_behind_backfill_queue(struct slurm *slurm)
+{
+    begin(slurm, true);
+}
+
+void queue_walk_skip_job_class(struct slurm *slurm)
+{
+    slurm->cursor_count--;
+    sift_down(slurm, 0, slurm->cursors[slurm->cursor_count]);
+}
+
+void queue_walk_step(struct slurm *slurm)
+{
+    uint32_t next = tree_next(slurm->core->entries, slurm->cursors->slot);
+
+    if (next)
+        sift_down(slurm, 0, queue_walk_cursor(slurm, slurm->cursors->job_class, next));
+    else
+        queue_walk_skip_job_class(slurm);
+}

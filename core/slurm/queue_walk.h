@@ -1,0 +1,29 @@
+/* Going through the queue in Slurm's order: a job before those that it may preempt, then jobs with
+ * a reservation, the partition's tier, priority, and the time of submission. */
+#ifndef CORE_SLURM_QUEUE_WALK_H
+#define CORE_SLURM_QUEUE_WALK_H
+
+#include "core/slurm/state.h"
+
+/* A job's place in that order, by the priorities last calculated. */
+struct cursor queue_walk_cursor(const struct slurm *slurm, struct job_class *job_class,
+                                uint32_t slot);
+bool queue_walk_is_ahead(const struct site_config *site, const struct cursor *a,
+                         const struct cursor *b);
+
+/* Begins with every cohort that is runnable. The second leaves out the jobs of the lineup. */
+void queue_walk_begin(struct slurm *slurm);
+void queue_walk_begin_behind_backfill_queue(struct slurm *slurm);
+
+/* The job at hand; NULL after the last. */
+static inline const struct cursor *queue_walk_peek(const struct slurm *slurm)
+{
+    return slurm->cursor_count ? slurm->cursors : NULL;
+}
+
+/* Each moves on from the job at hand, which may then be started. The second passes over the rest of
+ * its cohort too. */
+void queue_walk_step(struct slurm *slurm);
+void queue_walk_skip_job_class(struct slurm *slurm);
+
+#endif
