@@ -49,6 +49,7 @@ static bool is_patient(struct rs_core *core, const struct jobspec *usual, uint32
     struct rs_request *request = core->request.components;
     const struct layout *layout = usual->shape.layouts;
 
+    request_keep_packed(request);
     request->most_leaves = most_leaves;
     if (most_leaves)
         return true;

@@ -27,6 +27,7 @@ extern "C" {
 #define RS_MAX_NODES (1U << 24)
 #define RS_MAX_NODE_GPUS 64
 #define RS_MAX_PARTS 65
+#define RS_MAX_NODE_TASKS 1024
 #define RS_MAX_COMPONENTS 128
 #define RS_MAX_MEMORY_MIB (UINT64_C(1) << 48)
 #define RS_UNLIMITED UINT32_MAX
@@ -215,6 +216,21 @@ struct rs_request {
     int32_t nice;
     bool no_requeue; /* preemption cancels it */
     uint8_t unused[7];
+
+    /* A job with tasks is flexible: its tasks may be dealt out over whatever nodes have room, at
+     * least one to each. For a total of GPUs, each GPU is a task. The fields above still give its
+     * packed shape, on the fewest nodes. It keeps that shape with segments or components, while it
+     * waits for leaves, and until it has waited for split_after_us. */
+    uint32_t tasks;
+    uint32_t least_nodes, most_nodes; /* 0: no bound */
+    /* What one task takes of a node, what two take, and so on up to the most that a node may have.
+     * None demands less of anything than the one before, and node_count is not read. Without these,
+     * each task takes an equal part of gpus, cpus and memory_mib. */
+    uint32_t task_load_count;
+    const struct rs_part *task_loads;
+    int64_t split_after_us;
+    bool takes_most_nodes; /* all that have room, up to most_nodes, even if that adds tasks */
+    uint8_t unused_too[7];
 };
 
 /* The same part of each of a run of consecutive nodes. A job's spans are in node order. Only

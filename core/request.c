@@ -38,6 +38,50 @@ static bool sum_parts(struct rs_request *request)
     return gpus <= UINT32_MAX && cpus <= UINT32_MAX;
 }
 
+static bool are_task_loads_valid(const struct rs_request *request)
+{
+    const struct rs_part *loads = request->task_loads;
+
+    if (!request->task_load_count)
+        return request->gpus % request->tasks == 0 &&
+               !(request->part_count && request->parts->shares);
+    if (!loads || request->task_load_count > RS_MAX_NODE_TASKS ||
+        !(loads->gpus || loads->shares || loads->cpus || request->exclusive))
+        return false;
+    for (uint32_t i = 1; i < request->task_load_count; i++)
+        if (!demands_no_more(&loads[i - 1], &loads[i]))
+            return false;
+
+    const struct rs_part *last = &loads[request->task_load_count - 1];
+    return !(last->gpus && last->shares) && last->memory_mib <= RS_MAX_MEMORY_MIB;
+}
+
+void request_keep_packed(struct rs_request *request)
+{
+    request->tasks = request->least_nodes = request->most_nodes = request->task_load_count = 0;
+    request->takes_most_nodes = false;
+}
+
+/* Gives a flexible request both its bounds, and clears the freedom of one that cannot use it. */
+static bool read_freedom(struct rs_request *request)
+{
+    if (request->tasks) {
+        if (!request->least_nodes)
+            request->least_nodes = 1;
+        if (!request->most_nodes || request->most_nodes > RS_MAX_NODES)
+            request->most_nodes = RS_MAX_NODES;
+        if (!request->takes_most_nodes && request->most_nodes > request->tasks)
+            request->most_nodes = request->tasks;
+        if (request->least_nodes > request->most_nodes || !is_time(request->split_after_us) ||
+            !are_task_loads_valid(request))
+            return false;
+    }
+    if (!request->tasks || request->most_nodes == 1 || request->next_component ||
+        request->segment_nodes > 1)
+        request_keep_packed(request);
+    return true;
+}
+
 static bool read_component(struct rs_request *ours, const struct machine *machine,
                            const struct rs_request *theirs)
 {
@@ -51,7 +95,7 @@ static bool read_component(struct rs_request *ours, const struct machine *machin
     if (ours->next_component || ours->segment_nodes > 1 || ours->required.range_count ||
         machine->block_size_count || !ours->patience_us)
         ours->most_leaves = 0;
-    return true;
+    return read_freedom(ours);
 }
 
 static bool are_conditions_valid(const struct rs_request *first)
@@ -74,8 +118,10 @@ enum rs_status request_read(struct request *request, const struct machine *machi
         struct rs_request *ours = &request->components[request->count];
         if (request->count == RS_MAX_COMPONENTS || !read_component(ours, machine, theirs))
             return RS_INVALID;
-        if (request->count)
+        if (request->count) {
             ours->most_leaves = 0;
+            request_keep_packed(ours);
+        }
     }
     if (!request->count || !are_conditions_valid(request->components))
         return RS_INVALID;
@@ -103,6 +149,8 @@ uint64_t request_hash(const struct request *request)
         hash = mix_in(hash, at->memory_mib ^ (uint64_t)at->segment_nodes << 40) + at->exclusive;
         if (at->part_count)
             hash = mix_in(hash, at->parts->shares);
+        if (at->tasks)
+            hash = mix_in(hash, (uint64_t)at->tasks << 32 | at->most_nodes);
         hash = hash_nodes(hash_nodes(hash, at->only_on), at->required);
     }
     return hash;
@@ -123,6 +171,14 @@ static bool same_nodes(struct rs_nodes a, struct rs_nodes b)
     return a.range_count == b.range_count && same_bytes(a.ranges, b.ranges, size_of(a));
 }
 
+static bool same_freedom(const struct rs_request *a, const struct rs_request *b)
+{
+    return a->tasks == b->tasks && a->least_nodes == b->least_nodes &&
+           a->most_nodes == b->most_nodes && a->takes_most_nodes == b->takes_most_nodes &&
+           a->task_load_count == b->task_load_count &&
+           same_bytes(a->task_loads, b->task_loads, a->task_load_count * sizeof *a->task_loads);
+}
+
 static bool same_component(const struct rs_request *a, const struct rs_request *b)
 {
     return a->gpus == b->gpus && a->gpu_type == b->gpu_type && a->nodes == b->nodes &&
@@ -131,7 +187,8 @@ static bool same_component(const struct rs_request *a, const struct rs_request *
            a->capped_at_one_node == b->capped_at_one_node && a->most_leaves == b->most_leaves &&
            a->part_count == b->part_count &&
            same_bytes(a->parts, b->parts, a->part_count * sizeof *a->parts) &&
-           same_nodes(a->only_on, b->only_on) && same_nodes(a->required, b->required);
+           same_nodes(a->only_on, b->only_on) && same_nodes(a->required, b->required) &&
+           same_freedom(a, b);
 }
 
 bool request_same_shape(const struct request *a, const struct request *b)
@@ -158,7 +215,8 @@ bool request_copy(struct request *copy, const struct request *request)
     size_t count = request->count, size = count * sizeof *request->components;
 
     for (const struct rs_request *at = request->components; at < request->components + count; at++)
-        size += at->part_count * sizeof *at->parts + size_of(at->only_on) + size_of(at->required);
+        size += (at->part_count + at->task_load_count) * sizeof *at->parts + size_of(at->only_on) +
+                size_of(at->required);
     *copy = (struct request){.components = size ? malloc(size) : NULL, .count = count};
     if (!copy->components)
         return false;
@@ -167,6 +225,7 @@ bool request_copy(struct request *copy, const struct request *request)
     append(&end, request->components, count * sizeof *request->components);
     for (struct rs_request *at = copy->components; at < copy->components + count; at++) {
         at->parts = append(&end, at->parts, at->part_count * sizeof *at->parts);
+        at->task_loads = append(&end, at->task_loads, at->task_load_count * sizeof *at->parts);
         at->only_on.ranges = append(&end, at->only_on.ranges, size_of(at->only_on));
         at->required.ranges = append(&end, at->required.ranges, size_of(at->required));
         at->next_component = NULL;

@@ -15,6 +15,9 @@ struct request {
 enum rs_status request_read(struct request *request, const struct machine *machine,
                             const struct rs_request *theirs);
 
+/* Takes away a component's freedom, which leaves its packed shape. */
+void request_keep_packed(struct rs_request *request);
+
 uint64_t request_hash(const struct request *request);
 bool request_same_shape(const struct request *a, const struct request *b);
 

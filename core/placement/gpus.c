@@ -60,6 +60,9 @@ static bool is_tightest(const struct search *search)
 {
     const struct layout *layout = search->layout;
 
+    /* A job that one node could hold has that node for its smallest domain. */
+    if (layout->node_count == 1 && search->pick_count > 1 && !layout->takes_most_nodes)
+        return false;
     for (uint32_t i = 0; i < layout->component_count; i++)
         if (!is_component_tightest(search, layout->components[i].layout, i))
             return false;
@@ -76,7 +79,7 @@ void place_gpus(const struct search *search, const struct placement_rule *rule,
                 const struct space *space, struct proposal *proposal)
 {
     const struct layout *layout = search->layout;
-    bool aligned = rule->keeps_together && layout->parts[0].demand.gpus && layout->node_count > 1;
+    bool aligned = rule->keeps_together && layout->parts[0].demand.gpus && search->pick_count > 1;
     bool chooses = layout->part_count > 1 || !takes_all_gpus(search, layout->parts);
     uint64_t rails = aligned && chooses ? common_rails(search, space) : 0;
     struct rs_span *span = proposal->spans;

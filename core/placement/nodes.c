@@ -1,6 +1,7 @@
 /* Drives a placement rule through a layout's parts and segments. */
 #include "core/base/bitmap.h"
 #include "core/placement/components.h"
+#include "core/placement/flexible.h"
 #include "core/placement/place.h"
 
 static void sort_few_picks(struct pick *picks, uint32_t count)
@@ -96,17 +97,6 @@ static void place_segments(struct search *search, const struct placement_rule *r
                    search->pick_count + layout->segment_nodes);
 }
 
-/* The smallest domain around the last node picked that has so many more for the part. */
-static uint32_t domain_beside_picks(const struct search *search, uint32_t part, uint32_t count)
-{
-    const struct machine *machine = search->machine;
-    uint32_t domain = machine->leaf_of[search->picks[search->pick_count - 1].node];
-
-    while (search_count_in(search, part, domain) < count)
-        domain = machine->domains[domain].parent;
-    return domain;
-}
-
 static bool first_part_could_take_all(const struct search *search, uint32_t within)
 {
     const struct layout *layout = search->layout;
@@ -129,10 +119,11 @@ static void place_parts(struct search *search, const struct placement_rule *rule
         total += layout->parts[part].node_count;
         for (uint32_t i = 0; part && i < search->pick_count; i++)
             bitmap_remove(search_candidates(search, part), search->picks[i].node);
-        bool beside = rule->keeps_together && search->pick_count && search->pick_count < total;
-        pick_up_to(search, rule, part,
-                   beside ? domain_beside_picks(search, part, total - search->pick_count) : within,
-                   total);
+        if (search->pick_count < total)
+            pick_up_to(search, rule, part,
+                       domain_for_more(search, rule, search_candidates(search, part), within,
+                                       total - search->pick_count),
+                       total);
     }
 }
 
@@ -167,8 +158,29 @@ static void place_again_under_largest_leaves(struct search *search,
 
 static uint32_t first_domain(const struct search *search, const struct placement_rule *rule)
 {
-    return rule->keeps_together && search->layout->node_count > 1 ? search_tightest_domain(search)
-                                                                  : ROOT_DOMAIN;
+    const struct layout *layout = search->layout;
+    uint32_t nodes = layout->tasks ? layout->most_nodes : layout->node_count;
+
+    return rule->keeps_together && nodes > 1 && !layout->takes_most_nodes
+               ? search_tightest_domain(search)
+               : ROOT_DOMAIN;
+}
+
+/* Every rule but Slurm's keeps the job to the fewest nodes that can hold it. */
+static void place_flexible(struct search *search, const struct placement_rule *rule)
+{
+    const struct layout *layout = search->layout;
+    struct layout capped = *layout;
+
+    if (!rule->as_slurm && !layout->takes_most_nodes)
+        capped.most_nodes = search_fewest_nodes(search);
+    search->layout = &capped;
+    search->pick_count = search->part = 0;
+
+    uint32_t within = first_domain(search, rule);
+    place_tasks(search, rule,
+                layout->segment_nodes ? domain_for_segment(search, rule, within) : within);
+    search->layout = layout;
 }
 
 static void place_one_component(struct search *search, const struct placement_rule *rule)
@@ -196,6 +208,8 @@ void place_nodes(struct search *search, const struct placement_rule *rule)
 {
     if (search->layout->components)
         components_place(search, rule);
+    else if (search->layout->tasks)
+        place_flexible(search, rule);
     else
         place_one_component(search, rule);
     sort_picks(search);

@@ -44,6 +44,10 @@ const struct placement_rule *placement_rule_named(const char *name);
 pick_function pick_first_fit, pick_best_fit, pick_spread, pick_random, pick_topology, pick_slurm;
 pick_function pick_slurm_leaves;
 uint32_t slurm_domain_for_segment(struct search *search, uint32_t within);
+/* Adds nodes of `from` to a flexible job's picks, until there are `least_nodes` and they have room
+ * for its tasks. False if it runs out of nodes, or reaches the job's most, before that. */
+bool slurm_pick_for_tasks(struct search *search, uint64_t *from, uint32_t domain,
+                          uint32_t least_nodes);
 
 /* Fills search->domain_counts with the members of `set` in the domain and in each below it. The
  * other domains get 0. */
@@ -57,6 +61,35 @@ static inline bool fits_better(uint32_t count, uint32_t best, uint32_t wanted)
 {
     return best >= wanted ? count >= wanted && count < best : count > best;
 }
+
+/* Where to take so many more of `from`. For a rule that keeps a job together, that is the smallest
+ * domain around the last pick that has them. */
+static inline uint32_t domain_for_more(const struct search *search,
+                                       const struct placement_rule *rule, const uint64_t *from,
+                                       uint32_t within, uint32_t count)
+{
+    const struct machine *machine = search->machine;
+
+    if (!rule->keeps_together || !search->pick_count)
+        return within;
+    uint32_t domain = machine->leaf_of[search->picks[search->pick_count - 1].node];
+    while (machine_count_in(machine, from, domain) < count)
+        domain = machine->domains[domain].parent;
+    return domain;
+}
+
+/* Whether a flexible job's GPUs are a total to be dealt out, and not the same on every node. */
+static inline bool deals_gpus(const struct layout *layout)
+{
+    return layout->parts[layout->part_count - 1].demand.gpus > layout->parts->demand.gpus;
+}
+
+/* Takes the picks from the `first` on out of `from`, and their room off search->tasks_left. */
+void search_count_picks(struct search *search, uint64_t *from, uint32_t first);
+/* Keeps those of a flexible job's nodes in the domain that have the most room, counting no further
+ * than `most_tasks`. Returns that room. */
+uint32_t search_keep_roomiest(const struct search *search, uint64_t *nodes, uint32_t domain,
+                              uint32_t most_tasks);
 
 static inline void search_take(struct search *search, uint64_t *from, uint32_t node)
 {

@@ -24,7 +24,7 @@ static void take_lowest_rank(struct search *search, uint64_t *from, uint32_t dom
 
 /* Consecutive nodes, each a candidate or required. */
 struct run {
-    uint32_t first, end, candidates;
+    uint32_t first, end, candidates, tasks;
     uint32_t start; /* its first required node, or else its first */
     bool has_required;
 };
@@ -46,6 +46,19 @@ static struct run run_from(const struct search *search, const uint64_t *from, ui
     }
 }
 
+/* Runs are compared by their candidates, or by their room for tasks if that is what a job lacks. */
+static bool is_better_run(const struct search *search, const struct run *run,
+                          const struct run *best, uint32_t wanted)
+{
+    if (!search->tasks_left)
+        return fits_better(run->candidates, best->candidates, wanted);
+
+    bool holds = run->candidates >= wanted && run->tasks >= search->tasks_left;
+    if (best->candidates >= wanted && best->tasks >= search->tasks_left)
+        return holds && run->tasks < best->tasks;
+    return holds || run->tasks > best->tasks;
+}
+
 static struct run best_run(const struct search *search, const uint64_t *from, uint32_t wanted)
 {
     const uint64_t *required = search->layout->required;
@@ -56,8 +69,11 @@ static struct run best_run(const struct search *search, const uint64_t *from, ui
         uint32_t candidate = bitmap_next(from, first, all);
         struct run run =
             run_from(search, from, required ? bitmap_next(required, first, candidate) : candidate);
+        if (search->tasks_left)
+            bitmap_for_each(node, from, run.first, run.end)
+                run.tasks += search_tasks_on(search, node);
         if (run.candidates && ((run.has_required && !best.has_required) ||
-                               fits_better(run.candidates, best.candidates, wanted)))
+                               is_better_run(search, &run, &best, wanted)))
             best = run;
         first = run.end;
     }
@@ -199,7 +215,7 @@ static uint32_t gather_lightest(struct search *search, const uint64_t *from, uin
 
     bitmap_clear(search->lightest, machine->words);
     bitmap_for_each(node, from, in->first_node, in->end_node)
-        if (machine->nodes[node].weight == least)
+        if (!machine->weighted || machine->nodes[node].weight == least)
             bitmap_add(search->lightest, node);
     return machine_count_in(machine, search->lightest, domain);
 }
@@ -219,4 +235,42 @@ void pick_slurm(struct search *search, uint64_t *from, uint32_t domain, uint32_t
         for (uint32_t i = first; i < search->pick_count; i++)
             bitmap_remove(from, search->picks[i].node);
     }
+}
+
+/* The node that Slurm takes next without another choice: the next in the leaf of the last pick, or
+ * without a topology the next of its run. False if there is none. */
+static bool take_neighbour(struct search *search, uint64_t *from)
+{
+    const struct machine *machine = search->machine;
+    uint32_t last = search->picks[search->pick_count - 1].node;
+    uint32_t end = machine->domains[machine->leaf_of[last]].end_node;
+    uint32_t next = bitmap_next(from, last, end);
+
+    if (next == end || (!machine->has_topology && next != last + 1))
+        return false;
+    search_take(search, from, next);
+    return true;
+}
+
+/* For a total of GPUs, a node with more of them free counts as lighter. */
+bool slurm_pick_for_tasks(struct search *search, uint64_t *from, uint32_t domain,
+                          uint32_t least_nodes)
+{
+    const struct layout *layout = search->layout;
+
+    while (search->tasks_left || search->pick_count < least_nodes) {
+        if (search->pick_count == layout->most_nodes || !gather_lightest(search, from, domain))
+            return false;
+        if (deals_gpus(layout))
+            search_keep_roomiest(search, search->lightest, domain, layout->part_count);
+
+        uint32_t first = search->pick_count, wanted = least_nodes > first ? least_nodes - first : 1;
+        uint32_t held = machine_count_in(search->machine, search->lightest, domain);
+        pick_among_equals(search, search->lightest, domain, held < wanted ? held : wanted, 0);
+        search_count_picks(search, from, first);
+        while (search->tasks_left && search->pick_count < layout->most_nodes &&
+               take_neighbour(search, search->lightest))
+            search_count_picks(search, from, search->pick_count - 1);
+    }
+    return true;
 }

@@ -38,6 +38,18 @@ struct contender {
     int64_t hops;
 };
 
+/* Slurm asks whether a switch has the CPUs for a job's tasks, but not whether it has their GPUs. */
+static bool counts_tasks(const struct search *search)
+{
+    return search->tasks_left && !deals_gpus(search->layout);
+}
+
+static bool holds_rest(const struct search *search, uint32_t domain, uint32_t wanted)
+{
+    return search->domain_counts[domain] >= wanted &&
+           (!counts_tasks(search) || search->domain_tasks[domain] >= search->tasks_left);
+}
+
 static bool beats(const struct search *search, struct contender next, struct contender leader,
                   uint32_t wanted)
 {
@@ -48,7 +60,7 @@ static bool beats(const struct search *search, struct contender next, struct con
     if (next.hops > leader.hops)
         return false;
     for (struct rung ours = {leaf, 0}, theirs = {best, 0};
-         counts[leaf] < wanted && counts[best] < wanted;) {
+         !holds_rest(search, leaf, wanted) && !holds_rest(search, best, wanted);) {
         ours = rung_above(domains, ours);
         theirs = rung_above(domains, theirs);
         if (ours.domain == theirs.domain)
@@ -56,8 +68,23 @@ static bool beats(const struct search *search, struct contender next, struct con
         leaf = ours.domain;
         best = theirs.domain;
     }
-    return next.hops < leader.hops ? counts[leaf] >= wanted
-                                   : fits_better(counts[leaf], counts[best], wanted);
+    if (next.hops < leader.hops)
+        return holds_rest(search, leaf, wanted);
+    if (holds_rest(search, best, wanted))
+        return holds_rest(search, leaf, wanted) && counts[leaf] < counts[best];
+    return holds_rest(search, leaf, wanted) || counts[leaf] > counts[best];
+}
+
+static void count_task_room(struct search *search, const uint64_t *from, uint32_t domain)
+{
+    const struct machine *machine = search->machine;
+    const struct domain *domains = machine->domains;
+
+    memset(search->domain_tasks, 0, machine->domain_count * sizeof *search->domain_tasks);
+    bitmap_for_each(node, from, domains[domain].first_node, domains[domain].end_node)
+        search->domain_tasks[machine->leaf_of[node]] += search_tasks_on(search, node);
+    for (uint32_t at = machine->domain_count - 1; at > ROOT_DOMAIN; at--)
+        search->domain_tasks[domains[at].parent] += search->domain_tasks[at];
 }
 
 static void start_tree_search(struct search *search, const uint64_t *from, uint32_t domain)
@@ -66,6 +93,8 @@ static void start_tree_search(struct search *search, const uint64_t *from, uint3
 
     memset(search->domain_uses, 0, machine->domain_count * sizeof *search->domain_uses);
     search_count_domains(search, from, domain);
+    if (counts_tasks(search))
+        count_task_room(search, from, domain);
     for (uint32_t i = 0; i < search->pick_count; i++)
         if (!search->domain_uses[machine->leaf_of[search->picks[i].node]])
             note_leaf_used(search, machine->leaf_of[search->picks[i].node]);

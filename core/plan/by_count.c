@@ -10,7 +10,7 @@ bool plan_can_count_job(const struct rs_core *core, const struct shape *shape)
     const struct layout *layout = shape->layouts;
 
     if (shape->layout_count != 1 || layout->required || layout->segment_nodes ||
-        layout->most_leaves || layout->components)
+        layout->most_leaves || layout->components || layout->tasks)
         return false;
     const struct part *least = &layout->parts[layout->part_count - 1];
     if (least->eligible && machine_count_in(&core->machine, least->eligible, ROOT_DOMAIN) <

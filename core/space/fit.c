@@ -11,7 +11,7 @@ bool search_init(struct search *search, const struct machine *machine)
     search->machine = machine;
     search->subset = calloc(6 * words, sizeof *search->subset);
     search->domain_counts =
-        calloc(2 * (size_t)machine->domain_count + machine->node_count, sizeof(uint32_t));
+        calloc(3 * (size_t)machine->domain_count + machine->node_count, sizeof(uint32_t));
     search->picks = calloc(2 * (size_t)machine->node_count, sizeof *search->picks);
     search->mesh_choices = calloc(MESH_CHOICES, sizeof *search->mesh_choices);
     search->leaf_rows = calloc(machine->leaf_count, sizeof *search->leaf_rows);
@@ -25,7 +25,8 @@ bool search_init(struct search *search, const struct machine *machine)
     search->lightest = search->taken + words;
     search->fullest = search->lightest + words;
     search->domain_uses = search->domain_counts + machine->domain_count;
-    search->part_of = search->domain_uses + machine->domain_count;
+    search->domain_tasks = search->domain_uses + machine->domain_count;
+    search->part_of = search->domain_tasks + machine->domain_count;
     search->trial_picks = search->picks + machine->node_count;
     return true;
 }
@@ -60,7 +61,10 @@ void search_gather(struct search *search, const struct space *space, const struc
     for (uint32_t i = 0; i < layout->part_count; i++) {
         const struct part *part = &layout->parts[i];
         uint64_t *candidates = search_candidates(search, i);
-        space_candidates(space, &part->demand, part->eligible, candidates);
+        /* Only a node with room for some tasks can have room for one more. */
+        space_candidates(space, &part->demand,
+                         layout->tasks && i ? search_candidates(search, i - 1) : part->eligible,
+                         candidates);
         if (excluded)
             bitmap_subtract(candidates, excluded, words);
     }
@@ -104,10 +108,74 @@ uint32_t search_largest_leaves(const struct search *search, uint32_t domain, uin
     return total;
 }
 
+uint32_t search_tasks_on(const struct search *search, uint32_t node)
+{
+    uint32_t tasks = 0;
+
+    for (uint32_t too_many = search->layout->part_count + 1; tasks + 1 < too_many;) {
+        uint32_t middle = (tasks + too_many) / 2;
+        if (bitmap_has(search_candidates(search, middle - 1), node))
+            tasks = middle;
+        else
+            too_many = middle;
+    }
+    return tasks;
+}
+
+static uint32_t required_candidates(const struct search *search, uint32_t part)
+{
+    const uint64_t *required = search->layout->required;
+    uint32_t count = 0;
+
+    for (size_t i = 0; required && i < search->machine->words; i++)
+        count += bits_count(required[i] & search_candidates(search, part)[i]);
+    return count;
+}
+
+/* A node with room for n tasks is a candidate for the first n parts. So the counts of candidates
+ * add up to the room of all nodes, and capping each count gives the room of the roomiest. */
+static bool tasks_fit_in(const struct search *search, uint32_t domain)
+{
+    const struct layout *layout = search->layout;
+    uint32_t most_others = layout->most_nodes - layout->required_count;
+    uint64_t room = 0;
+
+    if (search_count_in(search, 0, domain) < layout->node_count ||
+        (layout->required && !required_lie_in(search, domain)))
+        return false;
+    for (uint32_t part = 0; part < layout->part_count && room < layout->tasks; part++) {
+        uint32_t required = required_candidates(search, part);
+        uint32_t others = search_count_in(search, part, domain) - required;
+        if (!required && !others)
+            return false;
+        room += required + (others < most_others ? others : most_others);
+    }
+    return room >= layout->tasks;
+}
+
+uint32_t search_fewest_nodes(const struct search *search)
+{
+    struct layout capped = *search->layout;
+    struct search trial = *search;
+    uint32_t fewest = capped.node_count, enough = capped.most_nodes;
+
+    trial.layout = &capped;
+    /* The first try nearly always succeeds. */
+    for (capped.most_nodes = fewest; fewest < enough; capped.most_nodes = (fewest + enough) / 2) {
+        if (search_fits_in(&trial, ROOT_DOMAIN))
+            enough = capped.most_nodes;
+        else
+            fewest = capped.most_nodes + 1;
+    }
+    return fewest;
+}
+
 static bool parts_fit_in(const struct search *search, uint32_t domain)
 {
     const struct layout *layout = search->layout;
 
+    if (layout->tasks)
+        return tasks_fit_in(search, domain);
     for (uint32_t i = 0; i < layout->part_count; i++)
         if (search_count_in(search, i, domain) < layout->parts[i].candidates_needed)
             return false;
@@ -220,9 +288,16 @@ static uint32_t candidates_at_most(const struct space *space, const struct part 
 static bool layout_fits(struct search *search, const struct space *space,
                         const struct layout *layout)
 {
-    for (uint32_t i = 0; i < layout->part_count; i++)
-        if (candidates_at_most(space, &layout->parts[i]) < layout->parts[i].candidates_needed)
+    uint64_t task_room = 0;
+
+    for (uint32_t i = 0; i < layout->part_count; i++) {
+        uint32_t count = candidates_at_most(space, &layout->parts[i]);
+        if (count < layout->parts[i].candidates_needed)
             return false;
+        task_room += count < layout->most_nodes ? count : layout->most_nodes;
+    }
+    if (task_room < layout->tasks)
+        return false;
     if (fit_needs_only_counts(layout))
         return true;
     search_gather(search, space, layout, NULL);

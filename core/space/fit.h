@@ -30,7 +30,7 @@ struct search {
     uint64_t *candidates;    /* a set for each part: see search_candidates */
     const uint64_t *by_free; /* nodes by their free GPUs, laid out as in a space */
     uint64_t *subset, *preferred, *narrowed, *taken, *lightest, *fullest;
-    uint32_t *domain_counts, *domain_uses;
+    uint32_t *domain_counts, *domain_uses, *domain_tasks;
     struct leaf_row *leaf_rows;
     struct stocked_domain *stocked;
     uint32_t *part_of; /* by node */
@@ -49,7 +49,8 @@ struct search {
     /* For rules that look further than the candidates. */
     struct rs_core *core;
     const struct job_slot *job;
-    uint32_t part; /* that nodes are being picked for */
+    uint32_t tasks_left; /* of a flexible job, that the picks have no room for; else 0 */
+    uint32_t part;       /* that nodes are being picked for */
 };
 
 /* On failure, the search still has to be cleared. */
@@ -87,6 +88,10 @@ uint32_t search_segments_in(const struct search *search, uint32_t domain);
 uint32_t search_segments_required_in(const struct search *search, uint32_t domain);
 /* Fills `nodes` with the layout's most_leaves fullest in candidates, and counts those. */
 uint32_t search_largest_leaves(const struct search *search, uint32_t domain, uint64_t *nodes);
+/* Of a flexible layout: how many tasks a node has room for, and the fewest nodes on which it fits.
+ */
+uint32_t search_tasks_on(const struct search *search, uint32_t node);
+uint32_t search_fewest_nodes(const struct search *search);
 /* The lowest domain that fits; of those, the one with the fewest candidates. The root fits. */
 uint32_t search_tightest_domain(const struct search *search);
 

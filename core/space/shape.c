@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/space/draft.h"
+#include "core/space/shape_builder.h"
 
 /* How many nodes or segments it could do without on the idle cluster. */
 static uint32_t slack_of(struct search *search, const struct space *healthy,
@@ -73,13 +73,13 @@ bool shape_init(struct shape *shape, const struct request *request, const struct
                 struct search *search)
 {
     if (request->count == 1)
-        return draft_shape(shape, request->components, healthy, search);
+        return shape_build_component(shape, request->components, healthy, search);
     *shape = (struct shape){.components = calloc(request->count, sizeof *shape->components)};
     if (!shape->components)
         return false;
     for (size_t i = 0; i < request->count && !shape->never; i++) {
         struct shape *component = &shape->components[shape->component_count++];
-        if (!draft_shape(component, &request->components[i], healthy, search))
+        if (!shape_build_component(component, &request->components[i], healthy, search))
             return false;
         shape->never = component->never;
     }

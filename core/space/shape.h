@@ -1,4 +1,14 @@
-/* A request, worked out against the machine. Jobs that ask for the same share one shape. */
+/* A job's shape: the ways in which its request can be laid out on this cluster's nodes.
+ *
+ * A shape has one or more layouts, such as one for each size of node. A layout has parts, and a
+ * part is some nodes with the same demand on each: 12 GPUs are one node with 8 and one with 4. A
+ * node that has room for a part's demand is a candidate for it. Jobs that ask for the same share
+ * one shape.
+ *
+ * A flexible layout, such as that of --gpus=12 or --ntasks=100, leaves the cut open until the job
+ * is placed. Its parts are the loads that a node may be given: part 0 is one task, part 1 is two,
+ * and so on. Whoever can list the candidates of each part, now or at a planned time, can therefore
+ * ask whether it fits and have it placed, and need not know that it is flexible. */
 #ifndef CORE_SPACE_SHAPE_H
 #define CORE_SPACE_SHAPE_H
 
@@ -31,6 +41,11 @@ struct layout {
     uint32_t leaf_tier; /* what most_leaves counts: above 0 only for machine_block_limit */
     bool capped_at_one_node;
 
+    /* Only a flexible layout has tasks. Its node_count is the fewest nodes that could hold them,
+     * and its first part needs so many candidates. Its other parts need none. */
+    uint32_t tasks, least_nodes, most_nodes;
+    bool takes_most_nodes;
+
     /* Of a job with several components, whose parts are theirs end to end. */
     struct component {
         const struct layout *layout;
@@ -50,14 +65,14 @@ static inline bool has_nested_parts(const struct layout *layout)
 static inline bool takes_any_candidates(const struct layout *layout)
 {
     return layout->part_count == 1 && !layout->segment_nodes && !layout->required &&
-           !layout->most_leaves && !layout->components;
+           !layout->most_leaves && !layout->components && !layout->tasks;
 }
 
 struct shape {
     enum rs_reason never;   /* why there is no layout */
     struct layout *layouts; /* the preferred one first */
     uint32_t layout_count;
-    uint64_t gpus;            /* whole ones */
+    uint64_t gpus;            /* whole ones; the fewest that any layout takes */
     uint32_t exclusive_nodes; /* the fewest empty nodes that any layout needs */
     uint32_t full_nodes;      /* and the fewest on which it takes as many GPUs as any node has */
     bool any_empty_nodes;     /* it asks for exclusive_nodes anywhere, and for nothing else */

@@ -277,7 +277,9 @@ static const struct json_type REQUEST = OBJECT(
     PLAIN(patience_us), POINTER(next_component, REQUEST), PLAIN(held), PLAIN(begin_us),
     LIST(dependencies, dependency_count, DEPENDENCY), PLAIN(any_dependency), PLAIN(array),
     PLAIN(array_limit), PLAIN(user), PLAIN(account), PLAIN(association), PLAIN(partition),
-    PLAIN(qos), PLAIN(reservation), PLAIN(nice), PLAIN(no_requeue));
+    PLAIN(qos), PLAIN(reservation), PLAIN(nice), PLAIN(no_requeue), PLAIN(tasks),
+    PLAIN(least_nodes), PLAIN(most_nodes), LIST(task_loads, task_load_count, PART),
+    PLAIN(split_after_us), PLAIN(takes_most_nodes));
 #undef OWNER
 
 #define OWNER struct rs_span

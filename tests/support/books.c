@@ -90,8 +90,10 @@ static void check_component(const struct books *books, const struct booked_job *
         in_leaf[node / BOOKS_LEAF_NODES]++;
     }
     require(books, got.gpus == asked.gpus && got.shares == asked.shares && got.cpus >= asked.cpus);
+    require(books, got.memory_mib >= asked.memory_mib && got.nodes >= asked.nodes);
     require(books,
-            got.memory_mib >= asked.memory_mib && (!asked.nodes || got.nodes == asked.nodes));
+            !asked.nodes || got.nodes == asked.nodes ||
+                (request->tasks && (!request->most_nodes || got.nodes <= request->most_nodes)));
 
     uint64_t together = request->segment_nodes;
     /* Where no leaf could ever hold a segment of the nodes allowed, a pod does. */

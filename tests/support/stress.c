@@ -135,6 +135,21 @@ static void complicate_shape(struct trial *trial, struct booked_job *job)
     request->capped_at_one_node = one_in(trial, 2);
 }
 
+/* Its GPUs, or else its CPUs, become tasks that may be dealt out. */
+static void give_freedom(struct trial *trial, struct rs_request *request)
+{
+    request->tasks = request->gpus ? request->gpus : request->cpus;
+    if (request->tasks < request->nodes)
+        request->tasks = 0;
+    request->least_nodes = request->nodes;
+    request->most_nodes = one_in(trial, 3) ? request->nodes + 1 + roll(&trial->dice, 12) : 0;
+    if (request->most_nodes == 1)
+        request->most_nodes = 0;
+    request->takes_most_nodes =
+        request->most_nodes <= request->tasks && request->most_nodes && one_in(trial, 2);
+    request->split_after_us = one_in(trial, 2) ? roll(&trial->dice, 90) * TICK_US : 0;
+}
+
 static void add_conditions(struct trial *trial, struct booked_job *job)
 {
     struct rs_request *request = job->components;
@@ -158,6 +173,8 @@ static void submit(struct trial *trial, bool whole_nodes)
     job->components[0] = any_component(trial, whole_nodes);
     if (!whole_nodes)
         complicate_shape(trial, job);
+    if (!whole_nodes && !job->components->part_count && one_in(trial, 2))
+        give_freedom(trial, job->components);
     add_conditions(trial, job);
     job->state = BOOKED_WAITING;
     trial->left++;

@@ -1,0 +1,15 @@
+/* Placing a flexible job: which nodes it gets, and how many of its tasks go on each.
+ *
+ * Nodes are picked until they have room for all the tasks. Slurm's rule does that in its own way.
+ * Any other rule is offered the roomiest nodes first, so the job gets few, and for the remainder
+ * any node that holds it. The tasks are then dealt out in the order of the picks: each node is
+ * filled, as long as that leaves a task for every later one. */
+#ifndef CORE_PLACEMENT_FLEXIBLE_H
+#define CORE_PLACEMENT_FLEXIBLE_H
+
+#include "core/placement/rule.h"
+
+/* The gathered layout fits in the domain. Fills search->picks, with the part of each. */
+void place_tasks(struct search *search, const struct placement_rule *rule, uint32_t domain);
+
+#endif

@@ -1,0 +1,11 @@
+/* The ways to lay out one component of a request. */
+#ifndef CORE_SPACE_SHAPE_BUILDER_H
+#define CORE_SPACE_SHAPE_BUILDER_H
+
+#include "core/space/fit.h"
+
+/* As shape_init. */
+bool shape_build_component(struct shape *shape, const struct rs_request *request,
+                           const struct space *healthy, struct search *search);
+
+#endif
