@@ -43,22 +43,54 @@ static enum rs_reason why_never(const struct job_slot *job)
                                                            : job->spec->shape.never;
 }
 
-/* If the job first waits for a stricter shape, this makes the request being read that shape. */
-static bool is_patient(struct rs_core *core, const struct jobspec *usual, uint32_t most_leaves)
+/* The jobspec of the request being read, with no limit on its leaves, and with no more freedom than
+ * keeps it within what the site's limits count it as. NULL when out of memory. */
+static struct jobspec *usual_spec(struct rs_core *core)
 {
     struct rs_request *request = core->request.components;
-    const struct layout *layout = usual->shape.layouts;
+    const struct terms *terms = NULL;
+
+    request->most_leaves = 0;
+    struct jobspec *spec = jobspec_for(core, &core->request);
+    if (!spec || !shape_is_flexible(&spec->shape))
+        return spec;
+    if (site_terms(core, job_owner_of(request), spec, &terms) == RS_NO_MEMORY)
+        return NULL;
+    if (!terms)
+        return spec;
+    request->most_nodes = layout_most_nodes_within(spec->shape.layouts, terms->limits.most_alone);
+    if (!request->most_nodes)
+        request_keep_packed(request);
+    return jobspec_for(core, &core->request);
+}
+
+/* Finds the stricter shapes that the job first waits for, by changing the request being read. False
+ * when out of memory. */
+static bool find_patience(struct rs_core *core, const struct shape *usual, uint32_t most_leaves,
+                          struct patience patience[PATIENCE_KINDS])
+{
+    struct rs_request *request = core->request.components;
+    const struct layout *layout = usual->layouts;
 
     request_keep_packed(request);
+    if (layout->tasks && request->split_after_us) {
+        struct jobspec *packed = jobspec_for(core, &core->request);
+        if (!packed)
+            return false;
+        if (!packed->shape.never)
+            patience[FOR_PACKING] = (struct patience){packed, request->split_after_us};
+    }
     request->most_leaves = most_leaves;
-    if (most_leaves)
-        return true;
-    if (core->settings[SETTING_PATIENCE] == 0 || layout->node_count == 1 || layout->segment_nodes ||
-        layout->components)
-        return false;
-    request->segment_nodes = UINT32_MAX;
-    request->patience_us = seconds_as_us(core->settings[SETTING_PATIENCE]);
-    return true;
+    if (!most_leaves) {
+        if (core->settings[SETTING_PATIENCE] == 0 || layout->node_count == 1 ||
+            layout->segment_nodes || layout->components)
+            return true;
+        request->segment_nodes = UINT32_MAX;
+        request->patience_us = seconds_as_us(core->settings[SETTING_PATIENCE]);
+    }
+    patience[FOR_TOPOLOGY] =
+        (struct patience){jobspec_for(core, &core->request), request->patience_us};
+    return patience[FOR_TOPOLOGY].spec != NULL;
 }
 
 static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
@@ -69,19 +101,19 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
     if (status != RS_OK)
         return status;
     uint32_t most_leaves = request->most_leaves;
-    request->most_leaves = 0;
-    struct jobspec *spec = jobspec_for(core, &core->request), *patient_spec = NULL;
+    struct patience patience[PATIENCE_KINDS] = {{0}};
+    struct jobspec *spec = usual_spec(core);
     if (!spec)
         return RS_NO_MEMORY;
     enum rs_reason never = spec->shape.never;
     if (never)
         return reject(core, event->job, never);
-    if (is_patient(core, spec, most_leaves) && !(patient_spec = jobspec_for(core, &core->request)))
+    if (!find_patience(core, &spec->shape, most_leaves, patience))
         return RS_NO_MEMORY;
     uint32_t slot = job_create(core, event->job, spec, request);
     if (!slot)
         return RS_NO_MEMORY;
-    core->jobs[slot].gate.patient_spec = patient_spec;
+    memcpy(core->jobs[slot].gate.patience, patience, sizeof patience);
     status = admit(core, slot);
     if (status == RS_OK)
         never = why_never(&core->jobs[slot]);
@@ -159,8 +191,7 @@ static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
         return status;
     if (event->started_us < 0 || event->started_us > core->now_us)
         return RS_INVALID;
-    core->request.components->most_leaves = 0;
-    struct jobspec *spec = jobspec_for(core, &core->request);
+    struct jobspec *spec = usual_spec(core);
     uint32_t slot = spec ? job_create(core, event->job, spec, core->request.components) : NO_JOB;
     if (!slot)
         return RS_NO_MEMORY;

@@ -150,7 +150,7 @@ void gates_note_start(struct rs_core *core, uint32_t slot)
 
     clear_timer(core, slot);
     job->spec = job->gate.usual_spec;
-    job->gate.patient_spec = NULL;
+    job->gate.patience[FOR_TOPOLOGY].spec = NULL;
     for (size_t i = 0; i < job->dependent_count; i++) {
         if (job->dependents[i].kind == RS_AFTER_START)
             settle_dependency(core, job->dependents[i], true);
@@ -190,7 +190,23 @@ static bool is_eligible(struct rs_core *core, uint32_t slot)
     return take_array_place(core, slot);
 }
 
-/* A patient job first waits in the line of its stricter shape, or nowhere if that can never fit. */
+/* The job waits for the strictest shape for which it still has patience. */
+static void queue_for_shape(struct rs_core *core, uint32_t slot)
+{
+    struct job_slot *job = &core->jobs[slot];
+
+    job->spec = job->gate.usual_spec;
+    for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
+        struct patience patience = job->gate.patience[kind];
+        if (patience.spec && core->now_us < job->eligible_us + patience.wait_us) {
+            job->spec = patience.spec;
+            set_timer(core, slot, job->eligible_us + patience.wait_us);
+            break;
+        }
+    }
+    queue_enter(core, slot);
+}
+
 static void enter_queue(struct rs_core *core, uint32_t slot)
 {
     struct job_slot *job = &core->jobs[slot];
@@ -199,10 +215,7 @@ static void enter_queue(struct rs_core *core, uint32_t slot)
     if (!job->gate.announced)
         job->arrived_us = core->now_us;
     job->gate.announced = true;
-    job->spec = job->gate.patient_spec ? job->gate.patient_spec : job->gate.usual_spec;
-    if (job->gate.patient_spec)
-        set_timer(core, slot, core->now_us + job->gate.patience_us);
-    queue_enter(core, slot);
+    queue_for_shape(core, slot);
 }
 
 void gates_pass(struct rs_core *core, uint32_t slot)
@@ -223,7 +236,6 @@ bool gates_admit(struct rs_core *core, uint32_t slot, const struct rs_request *r
     job->state = JOB_GATED;
     job->gate.held = request->held;
     job->gate.begin_us = request->begin_us;
-    job->gate.patience_us = request->patience_us;
     job->gate.any_dependency = request->any_dependency;
     if (!depend(core, slot, request) ||
         (request->array_limit && !join_array(core, &job->gate, request)))
@@ -256,9 +268,8 @@ static bool look_again(struct rs_core *core, uint32_t slot)
         return false;
     if (job->state != JOB_GATED) {
         gates_withdraw(core, slot);
-        job->gate.patient_spec = NULL;
-        job->spec = job->gate.usual_spec;
-        queue_enter(core, slot);
+        job->gate.patience[FOR_TOPOLOGY].spec = NULL;
+        queue_for_shape(core, slot);
         return true;
     }
     clear_timer(core, slot);

@@ -21,10 +21,20 @@ enum job_state {
     JOB_STOPPING, /* cancelled, so it is forgotten however its attempt ends */
 };
 
+/* A job may wait a while for a stricter shape than its usual one: first for few leaves or the
+ * tightest domain, and then for its packed shape. */
+enum { FOR_TOPOLOGY, FOR_PACKING, PATIENCE_KINDS };
+
+struct patience {
+    struct jobspec *spec; /* NULL if it does not wait for this */
+    int64_t wait_us;      /* from when it becomes eligible */
+};
+
 /* See gates.h. */
 struct gate {
-    struct jobspec *usual_spec, *patient_spec; /* the second is NULL if it has no patience left */
-    int64_t begin_us, patience_us;
+    struct jobspec *usual_spec;
+    struct patience patience[PATIENCE_KINDS];
+    int64_t begin_us;
     uint32_t open_dependencies;
     uint32_t array; /* from 1, in rs_core.arrays */
     bool held, any_dependency, doomed;
@@ -59,8 +69,8 @@ struct job_slot {
     int64_t run_us;     /* in its earlier attempts */
     int64_t eligible_us, start_us, expected_end_us;
     struct job_owner owner;
-    const struct terms *terms;                       /* NULL if the site has nothing to say of it */
-    struct shape_queue *usual_queue, *patient_queue; /* for the gate's two jobspecs */
+    const struct terms *terms; /* NULL if the site has nothing to say of it */
+    struct shape_queue *usual_queue, *patient_queues[PATIENCE_KINDS]; /* for the gate's jobspecs */
     uint32_t passed_with; /* its size, if the rule "rail" let it pass the head */
     bool no_requeue;
     bool preempted; /* this attempt has been told to stop */

@@ -31,13 +31,13 @@ uint32_t search_keep_roomiest(const struct search *search, uint64_t *nodes, uint
     return tasks;
 }
 
-/* Begins again with the required nodes. Returns the others that are candidates for the part. */
-static uint64_t *restart_picks(struct search *search, uint32_t part)
+/* Begins again with the required nodes. Returns the other `nodes`, in a set that may be changed. */
+static uint64_t *restart_picks(struct search *search, const uint64_t *nodes)
 {
     const struct layout *layout = search->layout;
     uint64_t *from = search->trial_candidates;
 
-    bitmap_copy(from, search_candidates(search, part), search->machine->words);
+    bitmap_copy(from, nodes, search->machine->words);
     search->pick_count = 0;
     search->tasks_left = layout->tasks;
     if (layout->required)
@@ -47,19 +47,39 @@ static uint64_t *restart_picks(struct search *search, uint32_t part)
     return from;
 }
 
+/* Drops nodes in order of their room, and then of their number, until one of the picks has gone.
+ * False if all the picks are required. */
+static bool drop_smallest(const struct search *search, uint64_t *nodes)
+{
+    uint64_t last = UINT64_MAX;
+
+    for (uint32_t i = search->layout->required_count; i < search->pick_count; i++) {
+        uint32_t node = search->picks[i].node;
+        uint64_t place = (uint64_t)search_tasks_on(search, node) << 32 | node;
+        last = place < last ? place : last;
+    }
+    bitmap_for_each(node, nodes, 0, search->machine->node_count)
+        if (((uint64_t)search_tasks_on(search, node) << 32 | node) <= last)
+            bitmap_remove(nodes, node);
+    return last != UINT64_MAX;
+}
+
 /* When its choice has too little room, Slurm tries again without the nodes that have least. */
 static bool pick_as_slurm(struct search *search, uint32_t domain, uint32_t least_nodes)
 {
-    for (uint32_t part = 0; part < search->layout->part_count; part++)
-        if (slurm_pick_for_tasks(search, restart_picks(search, part), domain, least_nodes))
-            return true;
-    return false;
+    uint64_t *nodes = search->taken;
+
+    bitmap_copy(nodes, search->candidates, search->machine->words);
+    while (!slurm_pick_for_tasks(search, restart_picks(search, nodes), domain, least_nodes))
+        if (!drop_smallest(search, nodes))
+            return false;
+    return true;
 }
 
 static void pick_roomiest(struct search *search, const struct placement_rule *rule, uint32_t domain,
                           uint32_t least_nodes)
 {
-    uint64_t *from = restart_picks(search, 0), *offered = search->taken;
+    uint64_t *from = restart_picks(search, search->candidates), *offered = search->taken;
 
     while (search->tasks_left || search->pick_count < least_nodes) {
         uint32_t first = search->pick_count;

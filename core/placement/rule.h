@@ -81,7 +81,8 @@ static inline uint32_t domain_for_more(const struct search *search,
 /* Whether a flexible job's GPUs are a total to be dealt out, and not the same on every node. */
 static inline bool deals_gpus(const struct layout *layout)
 {
-    return layout->parts[layout->part_count - 1].demand.gpus > layout->parts->demand.gpus;
+    return layout->tasks &&
+           layout->parts[layout->part_count - 1].demand.gpus > layout->parts->demand.gpus;
 }
 
 /* Takes the picks from the `first` on out of `from`, and their room off search->tasks_left. */

@@ -1,12 +1,12 @@
 /* Slurm's choice of nodes under topology/tree, topology/block or no topology. How full a candidate
  * is plays no part in it. */
 #include "core/base/bitmap.h"
-#include "core/placement/rule.h"
+#include "core/state.h"
 
 static bool takes_shortcut(const struct search *search)
 {
     return search->machine->one_node_shortcut && search->layout->capped_at_one_node &&
-           search->layout->node_count == 1;
+           search->layout->node_count == 1 && !search->layout->tasks;
 }
 
 static void take_lowest_rank(struct search *search, uint64_t *from, uint32_t domain)
@@ -170,6 +170,29 @@ static uint32_t least_weight(const struct machine *machine, const uint64_t *from
     return least;
 }
 
+/* For a total of GPUs, a node with more of them free counts as lighter, up to what the job could
+ * take of it. Keeps the lightest of the nodes in that sense, and returns how many they lack. */
+static uint32_t keep_most_free_gpus(struct search *search, uint64_t *nodes, uint32_t domain)
+{
+    const struct layout *layout = search->layout;
+    const struct machine *machine = search->machine;
+    uint32_t wanted = layout->parts[layout->part_count - 1].demand.gpus;
+
+    /* A plan for a later time knows each node's room, but not its free GPUs. */
+    if (search->by_free == search->core->up.by_free)
+        return layout->part_count - search_keep_roomiest(search, nodes, domain, layout->part_count);
+    bitmap_clear(search->subset, machine->words);
+    for (uint32_t gpus = machine->most.gpus;; gpus--) {
+        assert(gpus > 0);
+        bitmap_unite(search->subset, search->by_free + gpus * machine->words, machine->words);
+        bitmap_intersect(search->subset, search->subset, nodes, machine->words);
+        if (gpus <= wanted && machine_count_in(machine, search->subset, domain)) {
+            bitmap_copy(nodes, search->subset, machine->words);
+            return wanted - gpus;
+        }
+    }
+}
+
 /* The block with the lightest candidate, then the one with the fewest, then the last. */
 uint32_t slurm_domain_for_segment(struct search *search, uint32_t within)
 {
@@ -180,9 +203,15 @@ uint32_t slurm_domain_for_segment(struct search *search, uint32_t within)
     if (takes_shortcut(search))
         return within;
     machine_for_each_in_tier(block, machine, within, search->layout->segment_height) {
+        if (!search_segments_in(search, block))
+            continue;
         uint64_t cost = (uint64_t)least_weight(machine, search->candidates, block) << 32 |
                         search_count_in(search, 0, block);
-        if (cost <= best_cost && search_segments_in(search, block)) {
+        if (deals_gpus(search->layout)) {
+            bitmap_copy(search->lightest, search->candidates, machine->words);
+            cost += (uint64_t)RS_MAX_NODES * keep_most_free_gpus(search, search->lightest, block);
+        }
+        if (cost <= best_cost) {
             best = block;
             best_cost = cost;
         }
@@ -252,7 +281,6 @@ static bool take_neighbour(struct search *search, uint64_t *from)
     return true;
 }
 
-/* For a total of GPUs, a node with more of them free counts as lighter. */
 bool slurm_pick_for_tasks(struct search *search, uint64_t *from, uint32_t domain,
                           uint32_t least_nodes)
 {
@@ -262,7 +290,7 @@ bool slurm_pick_for_tasks(struct search *search, uint64_t *from, uint32_t domain
         if (search->pick_count == layout->most_nodes || !gather_lightest(search, from, domain))
             return false;
         if (deals_gpus(layout))
-            search_keep_roomiest(search, search->lightest, domain, layout->part_count);
+            keep_most_free_gpus(search, search->lightest, domain);
 
         uint32_t first = search->pick_count, wanted = least_nodes > first ? least_nodes - first : 1;
         uint32_t held = machine_count_in(search->machine, search->lightest, domain);

@@ -93,12 +93,15 @@ static void health_changed(struct rs_core *core, uint32_t node)
     rule->needs_nodes |= core->up.nodes[node].usable_gpus != core->healthy.nodes[node].usable_gpus;
 }
 
-/* A job that was interrupted has its old place, ahead of reservations made since. */
+/* A job that was interrupted, or has given up its packed shape, has its old place, ahead of
+ * reservations made since. */
 static void entered(struct rs_core *core, uint32_t slot)
 {
     struct conservative *rule = core->queue_state;
+    const struct job_slot *job = &core->jobs[slot];
 
-    rule->outdated |= core->jobs[slot].attempt > 0;
+    rule->outdated |= job->attempt > 0 ||
+                      (job->eligible_us < core->now_us && shape_is_flexible(&job->spec->shape));
 }
 
 static void swap(struct reservation *a, struct reservation *b)

@@ -52,10 +52,13 @@ static struct shape_queue *queue_for(struct rs_core *core, const struct job_slot
 
 bool queue_admit(struct rs_core *core, struct job_slot *job)
 {
-    job->usual_queue = job->patient_queue = queue_for(core, job, job->gate.usual_spec);
-    if (job->gate.patient_spec)
-        job->patient_queue = queue_for(core, job, job->gate.patient_spec);
-    return job->usual_queue && job->patient_queue;
+    for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
+        struct jobspec *spec = job->gate.patience[kind].spec;
+        if (spec && !(job->patient_queues[kind] = queue_for(core, job, spec)))
+            return false;
+    }
+    job->usual_queue = queue_for(core, job, job->gate.usual_spec);
+    return job->usual_queue != NULL;
 }
 
 void queues_clear(struct queues *queues)

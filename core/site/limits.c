@@ -41,9 +41,17 @@ static uint32_t usage_for(struct usage_table *table, uint64_t key)
 static const enum rs_resource ORDER[] = {RS_JOBS,  RS_CPUS, RS_MEMORY_MIB,
                                          RS_NODES, RS_GPUS, RS_SHARES};
 
+static void lower_most_alone(struct job_limits *limits, uint32_t resources, const uint64_t *most)
+{
+    for (int resource = 0; resource < RS_RESOURCES; resource++)
+        if (((resources >> resource) & 1) && most[resource] < limits->most_alone[resource])
+            limits->most_alone[resource] = most[resource];
+}
+
 static void check_alone(struct job_limits *limits, enum rs_limit_kind kind,
                         const struct rs_limits *limit, uint32_t settled)
 {
+    lower_most_alone(limits, limit->capped & ~settled, limit->most);
     for (size_t i = 0; i < LENGTH_OF(ORDER) && !limits->exceeded_alone; i++) {
         limits->first_exceeded = (struct limit_name){kind, ORDER[i]};
         limits->exceeded_alone = (((limit->capped & ~settled) >> ORDER[i]) & 1) &&
@@ -66,6 +74,7 @@ static bool add_cap(struct gathering *at, enum rs_limit_kind kind, uint32_t sour
     limits->caps[limits->count++] =
         (struct cap){kind, usage, limit->capped & ~settled & ~(~0U << RS_RESOURCES), limit->most};
     check_alone(limits, kind, limit, settled);
+    lower_most_alone(limits, limit->capped, limits->amounts);
     return true;
 }
 
@@ -107,6 +116,7 @@ bool limits_for(struct job_limits *limits, struct usage_table *table,
     uint32_t own = owner->qos, of_partition = site->partitions[owner->partition].qos;
     bool own_first = site->qos[own].overrides_partition_qos;
 
+    memset(limits->most_alone, 0xff, sizeof limits->most_alone);
     return !site->enforce_limits ||
            (add_qos(&at, site, own_first ? own : of_partition) &&
             (own == of_partition || add_qos(&at, site, own_first ? of_partition : own)) &&

@@ -49,6 +49,9 @@ struct limit_name {
 /* The caps of the jobs of one owner and size. */
 struct job_limits {
     uint64_t amounts[RS_RESOURCES]; /* that each job counts as */
+    /* The most that a job may really take: its amount where jobs share a cap, else its own limit.
+     */
+    uint64_t most_alone[RS_RESOURCES];
     struct cap *caps;
     size_t count, capacity;
     bool exceeded_alone;

@@ -113,10 +113,13 @@ bool job_classes_admit(struct slurm *slurm, uint32_t slot)
 
     struct slurm_job_state *job_state = &slurm->job_states[slot];
     job_state->may_preempt_us = 0;
-    job_state->usual = job_state->patient = job_class_for(slurm, job, job->gate.usual_spec);
-    if (job->gate.patient_spec)
-        job_state->patient = job_class_for(slurm, job, job->gate.patient_spec);
-    return job_state->usual && job_state->patient;
+    job_state->usual = job_class_for(slurm, job, job->gate.usual_spec);
+    for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
+        struct jobspec *spec = job->gate.patience[kind].spec;
+        if (spec && !(job_state->patient[kind] = job_class_for(slurm, job, spec)))
+            return false;
+    }
+    return job_state->usual != NULL;
 }
 
 void job_classes_follow_roster(struct slurm *slurm)

@@ -43,7 +43,7 @@ struct job_class {
 
 /* What the rule adds to a job's slot. */
 struct slurm_job_state {
-    struct job_class *usual, *patient;
+    struct job_class *usual, *patient[PATIENCE_KINDS];
     int64_t may_preempt_us; /* until then it waits for the victims that it has */
 };
 
@@ -116,8 +116,9 @@ static inline struct job_class *job_class_of(const struct slurm *slurm, uint32_t
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
 
-    return job->spec == job->gate.usual_spec ? slurm->job_states[slot].usual
-                                             : slurm->job_states[slot].patient;
+    return job->spec == job->gate.usual_spec
+               ? slurm->job_states[slot].usual
+               : slurm->job_states[slot].patient[job->spec == job->gate.patience[FOR_PACKING].spec];
 }
 
 #endif

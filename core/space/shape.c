@@ -104,3 +104,50 @@ void shape_clear(struct shape *shape)
     free(shape->layouts);
     free(shape->node_sets);
 }
+
+static uint64_t amount_of(const struct demand *demand, enum rs_resource resource)
+{
+    const uint64_t amounts[RS_RESOURCES] = {[RS_NODES] = 1,
+                                            [RS_CPUS] = demand->cpus,
+                                            [RS_MEMORY_MIB] = demand->memory_mib,
+                                            [RS_GPUS] = demand->gpus,
+                                            [RS_SHARES] = demand->shares};
+
+    return amounts[resource];
+}
+
+/* No load lies above a straight line of so much for the node and so much for each task. The line's
+ * sum over a job depends only on its count of nodes. */
+static uint32_t most_nodes_within(const struct layout *layout, enum rs_resource resource,
+                                  uint64_t most)
+{
+    uint32_t last = layout->part_count - 1, nodes = layout->most_nodes;
+    uint64_t first = amount_of(&layout->parts->demand, resource), per_node = 0;
+    uint64_t per_task =
+        last ? (amount_of(&layout->parts[last].demand, resource) - first) / last : 0;
+
+    for (uint32_t i = 0; i <= last; i++) {
+        uint64_t amount = amount_of(&layout->parts[i].demand, resource);
+        if (amount > per_node + per_task * (i + 1))
+            per_node = amount - per_task * (i + 1);
+    }
+    if (per_task > most / layout->tasks)
+        return 0;
+    if (per_node && (most - per_task * layout->tasks) / per_node < nodes)
+        nodes = (uint32_t)((most - per_task * layout->tasks) / per_node);
+    /* Nodes beyond the count of tasks bring a task each. */
+    if (nodes > layout->tasks && per_task && most / (per_node + per_task) < nodes)
+        nodes = (uint32_t)(most / (per_node + per_task));
+    return nodes;
+}
+
+uint32_t layout_most_nodes_within(const struct layout *layout, const uint64_t most[RS_RESOURCES])
+{
+    uint32_t nodes = layout->most_nodes;
+
+    for (enum rs_resource resource = 0; resource < RS_RESOURCES; resource++) {
+        uint32_t within = most_nodes_within(layout, resource, most[resource]);
+        nodes = within < nodes ? within : nodes;
+    }
+    return nodes < layout->node_count ? 0 : nodes;
+}

@@ -12,6 +12,7 @@
 #ifndef CORE_SPACE_SHAPE_H
 #define CORE_SPACE_SHAPE_H
 
+#include "core/railsim_site.h"
 #include "core/request.h"
 #include "core/space/space.h"
 
@@ -81,6 +82,15 @@ struct shape {
     struct shape *components; /* as many as the layout has */
     size_t component_count;
 };
+
+static inline bool shape_is_flexible(const struct shape *shape)
+{
+    return shape->layout_count && shape->layouts->tasks;
+}
+
+/* The most nodes on which a flexible layout is sure to take no more than `most` of each resource,
+ * however its tasks are dealt out. 0 if that is not sure even on the fewest. */
+uint32_t layout_most_nodes_within(const struct layout *layout, const uint64_t most[RS_RESOURCES]);
 
 struct search;
 

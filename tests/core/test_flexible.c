@@ -3,6 +3,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
+#include "core/railsim_site.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
@@ -197,9 +198,10 @@ static void the_first_in_line_starts_as_soon_as_any_deal_fits(void **state)
 }
 
 /* Nodes 0 to 2 have 3, 3 and 5 GPUs free, and the others none. */
-static struct rs_core *fragmented(const char *placement)
+static struct rs_core *fragmented(const char *queue, const char *placement)
 {
-    struct rs_core *core = rig_create(CLUSTER, (struct rs_config){.placement = placement});
+    struct rs_core *core =
+        rig_create(CLUSTER, (struct rs_config){.queue = queue, .placement = placement});
 
     rig_occupy(core, 1, (struct rs_span){0, 2, .gpu_mask = 0x1f}, 1000);
     rig_occupy(core, 2, (struct rs_span){2, 1, .gpu_mask = 0x07}, 1000);
@@ -209,7 +211,7 @@ static struct rs_core *fragmented(const char *placement)
 
 static void without_loads_each_task_takes_an_equal_part(void **state)
 {
-    struct rs_core *core = fragmented("first-fit");
+    struct rs_core *core = fragmented(NULL, "first-fit");
 
     (void)state;
     rig_submit(core, 0, 4, (struct rs_request){.gpus = 12, .tasks = 12});
@@ -219,6 +221,84 @@ static void without_loads_each_task_takes_an_equal_part(void **state)
     rig_submit(core, 0, 6, (struct rs_request){.gpus = 6, .tasks = 3, .limit_us = 10});
     assert_string_equal(rig_decide(core, 0), "6=0:60,2:78");
     rs_destroy(core);
+}
+
+static void a_job_waits_for_leaves_then_for_its_packed_shape_then_splits(void **state)
+{
+    const struct rs_request request = {.gpus = 6,
+                                       .tasks = 6,
+                                       .split_after_us = 50,
+                                       .most_leaves = 1,
+                                       .patience_us = 20,
+                                       .limit_us = 100};
+
+    (void)state;
+    for (size_t queue = 0; rs_queue_rule_name(queue); queue++) {
+        /* Slurm's loops come round by a clock of their own. */
+        if (strcmp(rs_queue_rule_name(queue), "slurm") == 0)
+            continue;
+        struct rs_core *core = fragmented(rs_queue_rule_name(queue), "first-fit");
+        int64_t now_us = 0, wake_us;
+        const struct rs_decision *start = NULL;
+
+        rig_submit(core, 0, 4, request);
+        assert_int_equal(rs_why_waiting(core, 4), RS_LATER_FRAGMENTED);
+        for (; rig_try_pass(core, now_us, &wake_us) == RS_OK && !(start = rs_next_decision(core));
+             now_us = wake_us)
+            assert_in_range(wake_us, 1, 50);
+        assert_int_equal(now_us, 50);
+        assert_false(start->tightest);
+        /* After a requeue it is patient again. */
+        rig_apply(core, 60, (struct rs_event){.kind = RS_REQUEUED, .job = 4, .attempt = 1});
+        assert_string_equal(rig_decide(core, 109), "");
+        assert_string_equal(rig_decide(core, 110), "4=0:20,2:f8");
+        rs_destroy(core);
+    }
+}
+
+static const char *start_under(struct rs_qos qos, struct rs_request request)
+{
+    struct rs_site site;
+
+    rs_site_fill_defaults(&site, sizeof site);
+    site.qos = &qos;
+    site.qos_count = 1;
+    site.qos_size = sizeof qos;
+    site.enforce_limits = true;
+
+    struct rs_core *core =
+        rig_create(CLUSTER, (struct rs_config){.placement = "first-fit", .site = &site});
+    rig_occupy(core, 1, (struct rs_span){0, NODES, .gpu_mask = 0x3f}, 1000);
+    request.qos = 1;
+    rig_submit(core, 0, 2, request);
+    const char *decisions = rig_decide(core, 0);
+    rs_destroy(core);
+    return decisions;
+}
+
+static struct rs_limits cap(enum rs_resource resource, uint64_t most)
+{
+    struct rs_limits limits = {.capped = 1U << resource};
+
+    limits.most[resource] = most;
+    return limits;
+}
+
+static void freedom_never_takes_a_job_over_a_limit(void **state)
+{
+    const struct rs_request total = {.gpus = 6, .tasks = 6};
+    const struct rs_request range = {.gpus = 2, .nodes = 1, .tasks = 1, .takes_most_nodes = true};
+
+    (void)state;
+    assert_string_equal(start_under((struct rs_qos){.in_all = cap(RS_GPUS, 6)}, total), "2=0-2:c0");
+    assert_string_equal(start_under((struct rs_qos){.each_job = cap(RS_NODES, 3)}, total),
+                        "2=0-2:c0");
+    assert_string_equal(start_under((struct rs_qos){.each_job = cap(RS_NODES, 2)}, total), "");
+    assert_string_equal(start_under((struct rs_qos){.in_all = cap(RS_NODES, 2)}, total), "");
+    assert_string_equal(start_under((struct rs_qos){0}, range), "2=0-11:c0");
+    assert_string_equal(start_under((struct rs_qos){.each_job = cap(RS_GPUS, 9)}, range),
+                        "2=0-3:c0");
+    assert_string_equal(start_under((struct rs_qos){.in_all = cap(RS_GPUS, 9)}, range), "2=0:c0");
 }
 
 static void a_freedom_that_makes_no_sense_is_refused(void **state)
@@ -233,7 +313,7 @@ static void a_freedom_that_makes_no_sense_is_refused(void **state)
         {.tasks = 2, .task_load_count = 2, .task_loads = FALLING},
         {.tasks = 2, .task_load_count = 1, .task_loads = NOTHING},
     };
-    struct rs_core *core = fragmented(NULL);
+    struct rs_core *core = fragmented(NULL, NULL);
 
     (void)state;
     for (size_t i = 0; i < LENGTH_OF(bad); i++) {
@@ -251,6 +331,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_in_line_starts_as_soon_as_any_deal_fits),
         cmocka_unit_test(without_loads_each_task_takes_an_equal_part),
+        cmocka_unit_test(a_job_waits_for_leaves_then_for_its_packed_shape_then_splits),
+        cmocka_unit_test(freedom_never_takes_a_job_over_a_limit),
         cmocka_unit_test(a_freedom_that_makes_no_sense_is_refused),
     };
 

@@ -44,7 +44,7 @@ static bool has_member(const struct json_type *type, const char *name)
         if (strcmp(field->key, name) == 0 || (field->count && strcmp(field->count, name) == 0))
             return true;
     /* Policies are written as plugins. */
-    return strcmp(name, "unused") == 0 || strcmp(name, "queue_policy") == 0 ||
+    return strncmp(name, "unused", strlen("unused")) == 0 || strcmp(name, "queue_policy") == 0 ||
            strcmp(name, "placement_policy") == 0;
 }
 
