@@ -1,7 +1,8 @@
 # `make help` lists the targets. Sources are found by their folders, so a new file needs no entry.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-JOBS ?= 2
+CORES := $(shell nproc)
+JOBS ?= $(CORES)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 OBJCOPY ?= objcopy
@@ -23,7 +24,9 @@ INLINING := $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void) { 
 	$(CC) -Werror $(INLINING) -x c -o /dev/null - 2> /dev/null && echo $(INLINING)))
 COMPILE := $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK := $(CC) $(CFLAGS) $(if $(INLINING),-fno-lto) -Wl,--as-needed $(LDFLAGS)
-LIBS := -lsqlite3 -lgsl -lgslcblas -lcsv -lyaml -ljansson -lzstd -lz -lm -ldl $(LDLIBS)
+LIBS := -lsqlite3 -lgsl -lgslcblas -lcsv -lyaml -ljansson -lglib-2.0 -lzstd -lz -lm -ldl $(LDLIBS)
+# Expanded in recipes, and so after the packages are installed.
+GLIB = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 
 files = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -39,6 +42,10 @@ SHELL_SCRIPTS := $(wildcard .ci/run) $(call files,$(FOLDERS),*.sh)
 Q := $(if $(V),,@)
 QUIET := $(or $(V),$(findstring s,$(firstword -$(MAKEFLAGS))))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
+# A -j on the command line wins. Other goals stay in order, since clean and bench must run alone.
+ifeq ($(MAKELEVEL)$(filter-out all demo test install deb sanitize coverage lint,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(CORES)
+endif
 step = @mkdir -p $(@D)$(if $(QUIET),, && printf '  %-5s %s\n' $(1) $(or $(2),$@))
 
 .PHONY: all install uninstall dist deb demo test check test-live soak fuzz bench sanitize coverage digests lint format clean help packages always
@@ -63,7 +70,7 @@ $(BUILD)/flags $(BUILD)/sources: always | packages
 # Building
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	$(call step,CC,$<)
-	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
+	$(Q)$(COMPILE) $(if $(filter core/%,$<),,$(GLIB)) -MMD -MP -c -o $@ $<
 
 $(call objects,$(filter $(HOT),$(SOURCES))): private COMPILE += $(INLINING)
 
@@ -228,7 +235,7 @@ bench: $(RAILSIM) $(addprefix $(BUILD)/tests/bench/,bench floor backlog) ## Hold
 
 $(BUILD)/lint/%.passed: %.c $(HEADERS) .clang-tidy tests/.clang-tidy | packages
 	$(call step,TIDY,$<)
-	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) > $@ 2>&1 || { cat $@; exit 1; }
+	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) $(GLIB) $(CPPFLAGS) > $@ 2>&1 || { cat $@; exit 1; }
 
 lint: $(patsubst %.c,$(BUILD)/lint/%.passed,$(SOURCES)) ## Run clang-tidy, clang-format, mypy and shellcheck
 	$(Q)clang-format --dry-run --Werror $(SOURCES) $(HEADERS)

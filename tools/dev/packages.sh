@@ -17,18 +17,19 @@ needs() {
         case $groups in *" $group "*) echo "$thing $package" ;; esac
     done <<EOF
 build  ar                binutils
+build  pkg-config        pkgconf
 build  stdio.h           libc6-dev
 build  sqlite3.h         libsqlite3-dev
 build  gsl/gsl_rng.h     libgsl-dev
 build  csv.h             libcsv-dev
 build  yaml.h            libyaml-dev
 build  jansson.h         libjansson-dev
+build  glib-2.0/glib.h   libglib2.0-dev
 build  zlib.h            zlib1g-dev
 build  zstd.h            libzstd-dev
 demo   gnuplot           gnuplot-nox
 test   gnuplot           gnuplot-nox
 test   cmocka.h          libcmocka-dev
-test   pkg-config        pkgconf
 test   python3           python3
 live   python3           python3
 live   ip                iproute2
