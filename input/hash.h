@@ -5,12 +5,19 @@
 #include <stddef.h>
 
 #include "core/mix.h"
-#include "input/word.h"
 
 /* A running hash, which does not depend on how the bytes were cut into pieces. Starts zeroed. */
 struct hasher {
     uint64_t hash, partial_word, bytes;
 };
+
+/* Eight bytes as a little-endian number. Compilers make this one load. */
+static inline uint64_t word_at(const unsigned char *at)
+{
+    return (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 24 |
+           (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 |
+           (uint64_t)at[7] << 56;
+}
 
 /* One multiplication, since every word of a trace waits for the last. The result is mixed fully. */
 static inline uint64_t fold_word(uint64_t hash, uint64_t word)

@@ -1,6 +1,7 @@
 #include "input/source.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <iconv.h>
 #include <stdio.h>
 
@@ -9,72 +10,36 @@
 #include "input/units.h"
 #include "input/unpack.h"
 
-/* No byte of UTF-16 or Windows-1252 becomes more than three of UTF-8. */
-enum { BLOCK_BYTES = 1 << 16, GROWTH_MAX = 3, ESCAPE = 27 };
-
-struct converter {
-    iconv_t handle;
-    bool open;
-};
+enum { ESCAPE = 27 };
 
 struct source {
     const char *name;
     struct unpacker *unpacker;
     struct hasher hasher;
-    struct converter utf16, utf8, windows;
+    iconv_t utf16; /* NULL unless the file is UTF-16 */
 
-    char *text; /* the bytes from start to end are yet to be given out */
+    char *text; /* terminated; the bytes from start to end are yet to be given out */
     size_t start, end, capacity;
-    bool ended, after_return;
-    bool plain; /* all that is held is plain ASCII, so that no line needs checking */
+    bool ended;
 
     struct line line;
     bool repeat_line;
-    char *recoded;
-    size_t recoded_capacity;
+    char *converted_line;
 
     size_t carried; /* part of a UTF-16 character, left at the front of the block */
-    char block[BLOCK_BYTES];
+    char block[UNPACK_READ_MAX];
 };
-
-static bool open_converter(struct converter *converter, const char *to, const char *from,
-                           struct error *error)
-{
-    if (converter->open)
-        return true;
-    converter->handle = iconv_open(to, from);
-    converter->open = (intptr_t)converter->handle != -1;
-    return converter->open ||
-           error_set(error, ERROR_ENVIRONMENT, "this system cannot convert %s to %s", from, to);
-}
-
-static void close_converter(struct converter *converter)
-{
-    if (converter->open)
-        iconv_close(converter->handle);
-}
-
-static bool is_plain(const char *text, size_t length)
-{
-    uint64_t bits = 0;
-    size_t at = 0;
-
-    for (uint64_t word; at + sizeof word <= length; at += sizeof word) {
-        memcpy(&word, text + at, sizeof word);
-        bits |= word;
-    }
-    for (; at < length; at++)
-        bits |= (unsigned char)text[at];
-    return !(bits & UINT64_C(0x8080808080808080)) && !memchr(text, '\0', length) &&
-           !memchr(text, ESCAPE, length);
-}
 
 static bool append_utf16(struct source *source, size_t length, struct error *error)
 {
     char *in = source->block, *out = source->text + source->end;
     size_t room = source->capacity - source->end;
 
-    if (iconv(source->utf16.handle, &in, &length, &out, &room) == (size_t)-1 &&
+    if (!source->utf16 && (intptr_t)(source->utf16 = iconv_open("UTF-8", "UTF-16")) == -1) {
+        source->utf16 = NULL;
+        return error_set(error, ERROR_ENVIRONMENT, "this system cannot convert UTF-16 to UTF-8");
+    }
+    if (iconv(source->utf16, &in, &length, &out, &room) == (size_t)-1 &&
         (errno != EINVAL || source->ended))
         return error_at(error, source->name, 0, "its UTF-16 text is damaged; save it as UTF-8");
     memmove(source->block, in, length);
@@ -83,35 +48,14 @@ static bool append_utf16(struct source *source, size_t length, struct error *err
     return true;
 }
 
-/* Turns CR and CRLF into LF in the text from `from` on. */
-static void unify_line_ends(struct source *source, size_t from)
-{
-    char *out = source->text + from;
-    const char *in = out, *end = source->text + source->end;
-
-    while (in < end) {
-        const char *stop;
-
-        in += source->after_return && *in == '\n';
-        stop = memchr(in, '\r', (size_t)(end - in));
-        source->after_return = stop != NULL;
-        if (!stop)
-            stop = end;
-        memmove(out, in, (size_t)(stop - in));
-        out += stop - in;
-        in = stop + source->after_return;
-        if (source->after_return)
-            *out++ = '\n';
-    }
-    source->end = (size_t)(out - source->text);
-}
-
 static bool read_block(struct source *source, struct error *error)
 {
-    size_t held = source->end - source->start, wanted = BLOCK_BYTES - source->carried, length;
+    size_t held = source->end - source->start, length;
+    size_t wanted = sizeof source->block - source->carried;
     bool first = source->hasher.bytes == 0;
 
-    if (!ARRAY_RESERVE(source->text, source->capacity, held + (size_t)GROWTH_MAX * BLOCK_BYTES)) {
+    /* UTF-16 grows by at most half as UTF-8. */
+    if (!ARRAY_RESERVE(source->text, source->capacity, held + 2 * sizeof source->block)) {
         error_no_memory(error);
         return false;
     }
@@ -122,32 +66,16 @@ static bool read_block(struct source *source, struct error *error)
         return false;
     hasher_add(&source->hasher, source->block + source->carried, length);
     source->ended = length < wanted;
-    if (first &&
-        (memcmp(source->block, "\xff\xfe", 2) == 0 || memcmp(source->block, "\xfe\xff", 2) == 0) &&
-        !open_converter(&source->utf16, "UTF-8", "UTF-16", error))
-        return false;
-    if (!source->utf16.open) {
+    if (source->utf16 || (first && (memcmp(source->block, "\xff\xfe", 2) == 0 ||
+                                    memcmp(source->block, "\xfe\xff", 2) == 0))) {
+        if (!append_utf16(source, source->carried + length, error))
+            return false;
+    } else {
         memcpy(source->text + held, source->block, length);
         source->end += length;
-    } else if (!append_utf16(source, source->carried + length, error)) {
-        return false;
     }
-    unify_line_ends(source, held);
-    memset(source->text + source->end, 0, WORD_BYTES);
-    source->plain = is_plain(source->text, source->end);
+    source->text[source->end] = '\0';
     return true;
-}
-
-/* Converts the line into source->recoded. Returns its length there, or 0 if it is not valid. */
-static size_t recode(struct source *source, struct converter *converter)
-{
-    char *in = (char *)source->line.text, *out = source->recoded;
-    size_t left = source->line.length, room = source->recoded_capacity - WORD_BYTES;
-
-    if (iconv(converter->handle, &in, &left, &out, &room) == (size_t)-1)
-        return 0;
-    memset(out, 0, WORD_BYTES);
-    return (size_t)(out - source->recoded);
 }
 
 /* Of a code such as ESC[1;32m, or grep's ESC[K; 0 if none is here. */
@@ -174,59 +102,54 @@ static void remove_colours(struct line *line)
     line->length = (size_t)(out - line->text);
 }
 
-static bool make_utf8(struct source *source, struct error *error)
+static bool clean_line(struct source *source, struct error *error)
 {
     struct line *line = &source->line;
 
-    /* On any line, since files get joined end to end. */
+    /* A byte order mark may begin any line, since files get joined end to end. */
     if (strncmp(line->text, "\xef\xbb\xbf", 3) == 0) {
         line->text += 3;
         line->length -= 3;
     }
-    remove_colours(line);
-    if (is_plain(line->text, line->length))
+    if (memchr(line->text, ESCAPE, line->length))
+        remove_colours(line);
+    if (g_utf8_validate(line->text, -1, NULL))
         return true;
-    if (memchr(line->text, '\0', line->length))
-        return error_at(error, source->name, line->number,
-                        "a zero byte: this is not text; unpack it, or save it as UTF-8");
-    if (!ARRAY_RESERVE(source->recoded, source->recoded_capacity,
-                       GROWTH_MAX * line->length + WORD_BYTES))
-        return error_no_memory(error);
-    /* To UTF-16, because a conversion from UTF-8 to itself lets some invalid sequences through. */
-    if (!open_converter(&source->utf8, "UTF-16LE", "UTF-8", error))
-        return false;
-    if (recode(source, &source->utf8))
-        return true;
-    if (!open_converter(&source->windows, "UTF-8", "WINDOWS-1252", error))
-        return false;
-    line->length = recode(source, &source->windows);
-    line->text = source->recoded;
-    return line->length > 0 || error_at(error, source->name, line->number,
-                                        "this is neither UTF-8 nor Windows-1252; save it as UTF-8");
+    g_free(source->converted_line);
+    line->text = source->converted_line =
+        g_convert(line->text, -1, "UTF-8", "WINDOWS-1252", NULL, &line->length, NULL);
+    return line->text || error_at(error, source->name, line->number,
+                                  "this is neither UTF-8 nor Windows-1252; save it as UTF-8");
 }
 
 static bool advance(struct source *source, struct error *error)
 {
-    for (;;) {
+    int64_t number = source->line.number + 1;
+    size_t length = 0;
+
+    do {
         char *text = source->text + source->start;
         size_t held = source->end - source->start;
-        const char *newline = memchr(text, '\n', held);
-        size_t length = newline ? (size_t)(newline - text) : held;
 
+        length += strcspn(text + length, "\r\n");
         if (length > (size_t)SOURCE_LINE_MAX_MIB * MIB_BYTES)
-            return error_at(error, source->name, source->line.number + 1,
+            return error_at(error, source->name, number,
                             "the line is longer than %d MiB; is this the right file?",
                             SOURCE_LINE_MAX_MIB);
-        if (newline || source->ended) {
+        if (length < held && text[length] == '\0')
+            return error_at(error, source->name, number,
+                            "a zero byte: this is not text; unpack it, save the sheet as CSV, or "
+                            "save the text as UTF-8");
+        /* The byte after the line's end must be in hand too, as it may be the LF of a CRLF. */
+        if (length + 1 < held || source->ended) {
+            source->start += length + (length < held) + (strncmp(text + length, "\r\n", 2) == 0);
             text[length] = '\0';
-            source->start += length + (newline != NULL);
-            source->line = (struct line){
-                .text = held ? text : NULL, .length = length, .number = source->line.number + 1};
-            return source->plain || !held || make_utf8(source, error);
+            source->line =
+                (struct line){.text = held ? text : NULL, .length = length, .number = number};
+            return !held || clean_line(source, error);
         }
-        if (!read_block(source, error))
-            return false;
-    }
+    } while (read_block(source, error));
+    return false;
 }
 
 struct source *source_open(const char *path, struct error *error)
@@ -274,11 +197,10 @@ void source_close(struct source *source)
     if (!source)
         return;
     unpack_close(source->unpacker);
-    close_converter(&source->utf16);
-    close_converter(&source->utf8);
-    close_converter(&source->windows);
+    if (source->utf16)
+        iconv_close(source->utf16);
     free(source->text);
-    free(source->recoded);
+    g_free(source->converted_line);
     free(source);
 }
 

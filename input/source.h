@@ -15,8 +15,7 @@ struct fingerprint {
 
 enum { SOURCE_LINE_MAX_MIB = 16, SOURCE_ALL_MAX_MIB = 64 };
 
-/* Valid UTF-8, terminated, without its line ending, and valid until the next line is read. A word
- * may be loaded from anywhere in it: see input/word.h. */
+/* Valid UTF-8, terminated, without its line ending, and valid until the next line is read. */
 struct line {
     const char *text; /* NULL after the last line */
     size_t length;

@@ -1,10 +1,13 @@
-/* The bytes of a file, decompressed if its first bytes say that it is gzip or zstd. */
+/* The bytes of a file, decompressed if zlib or libzstd knows them as its own. libarchive would
+ * serve both, but version 3.6 checks no gzip checksum and refuses `zstd --long=31`. */
 #ifndef INPUT_UNPACK_H
 #define INPUT_UNPACK_H
 
 #include <stddef.h>
 
 #include "input/error.h"
+
+enum { UNPACK_READ_MAX = 1 << 16 }; /* bytes in one read */
 
 /* `path` is "-" for standard input, and `name` is for messages. Both must outlive the result. */
 struct unpacker *unpack_open(const char *path, const char *name, struct error *error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -19,11 +20,6 @@ struct sink {
     bool flushes, has_lines;
     struct replacement replacement; /* of a journal that is not live */
 };
-
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
 
 /* A crash may have torn the last line, and the next must not be joined to it. */
 static bool end_last_line(int descriptor)
@@ -56,8 +52,8 @@ static bool start(struct sink *sink, const char *path)
     if (descriptor < 0)
         return false;
     if ((!sink->flushes || end_last_line(descriptor)) &&
-        (!ends_with(path, ".zst") || (sink->zstd = ZSTD_createCCtx())) &&
-        (sink->file = gzdopen(descriptor, ends_with(path, ".gz") ? "w" : "wT")))
+        (!g_str_has_suffix(path, ".zst") || (sink->zstd = ZSTD_createCCtx())) &&
+        (sink->file = gzdopen(descriptor, g_str_has_suffix(path, ".gz") ? "w" : "wT")))
         return true;
     ZSTD_freeCCtx(sink->zstd);
     close(descriptor);
@@ -66,7 +62,7 @@ static bool start(struct sink *sink, const char *path)
 
 struct sink *sink_open(const char *path, enum journal_mode mode, struct error *error)
 {
-    if (mode == JOURNAL_LIVE && (ends_with(path, ".gz") || ends_with(path, ".zst"))) {
+    if (mode == JOURNAL_LIVE && (g_str_has_suffix(path, ".gz") || g_str_has_suffix(path, ".zst"))) {
         error_at(error, path, 0, "a compressed journal would not survive a crash; name it .jsonl");
         return NULL;
     }

@@ -41,6 +41,7 @@ static void gives_utf8_whatever_the_encoding_and_line_ends(void **state)
     assert_reads_as(BYTES("\xef\xbb\xbf" TEXT), TEXT);
     assert_reads_as(BYTES("one\n\ntwo \xe9\n"), TEXT);
     assert_reads_as(BYTES("\xff\xfeo\0n\0e\0\n\0\n\0t\0w\0o\0 \0\xe9\0"), TEXT);
+    assert_reads_as(BYTES("\xc3\xa9\n\xe9\x92\n\xc3\xa9"), "é\né’\né\n");
     assert_reads_as(BYTES(""), "");
 }
 
@@ -76,7 +77,7 @@ static void assert_unpacks(unsigned char *packed, size_t length)
                      assert_reads_as(BYTES(TEXT), TEXT).hash);
     memcpy(packed + length, packed, length);
     assert_reads_as(scratch_bytes("file", packed, 2 * length), TEXT TEXT);
-    for (size_t cut = 4; cut < length; cut++)
+    for (size_t cut = 6; cut < length; cut++)
         assert_unreadable(scratch_bytes("file", packed, cut), "cut short");
 }
 
@@ -89,12 +90,29 @@ static void unpacks_gzip_and_zstd_whole_or_not_at_all(void **state)
     assert_unpacks(packed, ZSTD_compress(packed, sizeof packed / 2, TEXT, sizeof TEXT - 1, 1));
 }
 
+static void reads_the_largest_window_of_zstd(void **state)
+{
+    /* What `zstd --long=31 --no-check` writes from a pipe: a window of 2 GiB and one raw block. */
+    (void)state;
+    assert_reads_as(BYTES("\x28\xb5\x2f\xfd\0\xa8\x21\0\0one\n"), "one\n");
+}
+
+static void refuses_gzip_whose_checksum_is_wrong(void **state)
+{
+    unsigned char packed[256];
+    size_t length = gzip_text(packed, sizeof packed);
+
+    (void)state;
+    packed[length - 8] ^= 1;
+    assert_unreadable(scratch_bytes("file", packed, length), "the compressed data is damaged");
+}
+
 static void names_what_it_cannot_read(void **state)
 {
     (void)state;
     assert_unreadable(scratch_path("absent"), "absent: cannot open it");
     assert_unreadable("tests", "tests: cannot read it");
-    assert_unreadable(BYTES("PK\3\4..."), "save the sheet as CSV");
+    assert_unreadable(BYTES("PK\3\4\24\0"), "save the sheet as CSV");
     assert_unreadable(BYTES("fine\nnot\0text\n"), "file:2: a zero byte");
 }
 
@@ -125,6 +143,8 @@ int main(void)
         cmocka_unit_test(gives_utf8_whatever_the_encoding_and_line_ends),
         cmocka_unit_test(a_line_end_may_straddle_two_blocks),
         cmocka_unit_test(unpacks_gzip_and_zstd_whole_or_not_at_all),
+        cmocka_unit_test(reads_the_largest_window_of_zstd),
+        cmocka_unit_test(refuses_gzip_whose_checksum_is_wrong),
         cmocka_unit_test(names_what_it_cannot_read),
         cmocka_unit_test(refuses_a_line_without_end),
         cmocka_unit_test(a_path_in_a_file_is_relative_to_that_file),

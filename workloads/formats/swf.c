@@ -2,10 +2,8 @@
 #include "workloads/formats/format.h"
 
 #include "core/array.h"
-#include "core/base/bitmap.h"
 #include "input/decimal.h"
 #include "input/units.h"
-#include "input/word.h"
 
 /* Numbered from 0 here, and from 1 in the standard and in messages. */
 enum swf_field {
@@ -34,13 +32,12 @@ static const char *const FIELD_NAMES[] = {
 };
 
 enum { STATUS_FIRST_PARTIAL = 2, STATUS_LAST_PARTIAL = 4, STATUS_CANCELLED = 5 };
-enum { UNKNOWN = -1, EDGES_READ = 2 * SWF_FIELD_COUNT };
+enum { UNKNOWN = -1 };
 
 struct swf_row {
     int64_t line;
     size_t count;
-    const char *text;
-    uint32_t edges[EDGES_READ + 64]; /* where each field begins, and where it ends */
+    struct cell fields[SWF_FIELD_COUNT];
 };
 
 struct swf {
@@ -54,57 +51,29 @@ struct swf {
     size_t parted_capacity;
 };
 
-/* A bit for each of the first 64 bytes that belongs to a field. */
-static uint64_t field_bytes(const char *text, size_t length)
-{
-    uint64_t bits = 0;
-
-    for (size_t word = length < 64 ? (length + WORD_BYTES - 1) / WORD_BYTES : 8; word-- > 0;)
-        bits = bits << WORD_BYTES | word_bytes_above_space(word_at(text + word * WORD_BYTES));
-    return bits & bits_below((uint32_t)length);
-}
-
-/* A comment begins where a field would. */
-static size_t length_before_comment(const struct line *line)
-{
-    size_t at = strcspn(line->text, ";#");
-
-    while (at > 0 && at < line->length && (unsigned char)line->text[at - 1] > ' ')
-        at += 1 + strcspn(line->text + at + 1, ";#");
-    return at;
-}
-
+/* Fields lie between spaces or control characters. A comment begins where a field would. */
 static void split(const struct line *line, struct swf_row *row)
 {
-    size_t length = length_before_comment(line), edge_count = 0;
-    uint64_t in_field = 0;
-
-    for (uint32_t from = 0; from <= length; from += 64) {
-        uint64_t bits = field_bytes(line->text + from, length - from);
-        uint64_t edges = bits ^ (bits << 1 | in_field);
-
-        if (edge_count >= EDGES_READ)
-            edge_count += bits_count(edges);
-        else
-            for (; edges; edges &= edges - 1)
-                row->edges[edge_count++] = from + bits_lowest(edges);
-        in_field = bits >> 63;
-    }
-    row->text = line->text;
     row->line = line->number;
-    row->count = edge_count / 2;
-}
+    row->count = 0;
+    for (const char *at = line->text;; row->count++) {
+        while (*at && (unsigned char)*at <= ' ')
+            at++;
+        if (!*at || *at == ';' || *at == '#')
+            return;
 
-static struct cell field_of(const struct swf_row *row, size_t field)
-{
-    const uint32_t *edges = row->edges + 2 * field;
+        const char *start = at;
 
-    return (struct cell){row->text + edges[0], edges[1] - edges[0]};
+        while ((unsigned char)*at > ' ')
+            at++;
+        if (row->count < SWF_FIELD_COUNT)
+            row->fields[row->count] = (struct cell){start, (size_t)(at - start)};
+    }
 }
 
 static bool refuse(const struct swf *swf, enum swf_field field, const char *problem)
 {
-    struct cell cell = field_of(&swf->row, field);
+    struct cell cell = swf->row.fields[field];
 
     return error_at(swf->intake->error, swf->intake->account->file, swf->row.line,
                     "%s (field %d): \"%.*s\" %s; write -1 if it is unknown", FIELD_NAMES[field],
@@ -116,12 +85,13 @@ static bool scan_field(struct cell cell, struct decimal *number)
     return decimal_scan(cell.text, '.', number) == cell.text + cell.length;
 }
 
-static bool read_decimal(const struct swf *swf, enum swf_field field, int64_t unit, int64_t *value)
+/* `unit` is SECOND_US for a time and 1 for a count. */
+static bool read_field(const struct swf *swf, enum swf_field field, int64_t unit, int64_t *value)
 {
     bool is_time = unit == SECOND_US;
     struct decimal number;
 
-    if (!scan_field(field_of(&swf->row, field), &number))
+    if (!scan_field(swf->row.fields[field], &number))
         return refuse(swf, field, "is not a number");
     if (!is_time && !decimal_is_whole(number))
         return refuse(swf, field, "is not a whole number");
@@ -134,23 +104,10 @@ static bool read_decimal(const struct swf *swf, enum swf_field field, int64_t un
     return true;
 }
 
-/* `unit` is SECOND_US for a time and 1 for a count. Most are a few digits, and need no checks. */
-static inline bool read_field(const struct swf *swf, enum swf_field field, int64_t unit,
-                              int64_t *value)
-{
-    struct cell cell = field_of(&swf->row, field);
-    uint64_t whole;
-
-    if (cell.length > WORD_BYTES || !word_digits(word_at(cell.text), cell.length, &whole))
-        return read_decimal(swf, field, unit, value);
-    *value = (int64_t)whole * unit;
-    return true;
-}
-
 static bool read_name(const struct swf *swf, enum swf_field field, struct names *names,
                       uint32_t *number)
 {
-    struct cell cell = field_of(&swf->row, field);
+    struct cell cell = swf->row.fields[field];
 
     if (cell.length > INTAKE_NAME_MAX)
         return refuse(swf, field, "is too long");
@@ -164,14 +121,14 @@ static bool keep(struct swf *swf, struct job *job)
 
     return read_name(swf, SWF_USER, &workload->users, &job->user) &&
            read_name(swf, SWF_GROUP, &workload->accounts, &job->account) &&
-           intake_keep(swf->intake, job, field_of(&swf->row, SWF_ID),
+           intake_keep(swf->intake, job, swf->row.fields[SWF_ID],
                        (struct row_origin){.line = swf->row.line});
 }
 
 /* The first part of a job is kept as the job, and the later ones add their time to it. */
 static bool keep_first_part(struct swf *swf, struct job *job)
 {
-    struct cell id = field_of(&swf->row, SWF_ID);
+    struct cell id = swf->row.fields[SWF_ID];
     uint32_t number;
 
     if (!names_add(&swf->parted_ids, id.text, id.length, &number) ||
@@ -207,7 +164,7 @@ static void withdraw_parts_of_wholes(struct swf *swf)
 
 static bool check_shape(const struct swf *swf)
 {
-    struct cell id = field_of(&swf->row, SWF_ID);
+    struct cell id = swf->row.fields[SWF_ID];
 
     if (swf->row.count != swf->field_count)
         return error_at(swf->intake->error, swf->intake->account->file, swf->row.line,
@@ -231,7 +188,7 @@ static enum remark reason_to_skip(const struct job *job, int64_t status, int64_t
 
 static bool read_row(struct swf *swf)
 {
-    struct cell id = field_of(&swf->row, SWF_ID);
+    struct cell id = swf->row.fields[SWF_ID];
     int64_t allocated, requested, status;
     struct job job = {0};
     uint32_t parted;
@@ -284,7 +241,7 @@ static bool begins_swf(const struct intake *intake, const struct swf_row *row)
     size_t numbers = 0;
 
     for (size_t i = 0; i < row->count && i < SWF_FIELD_COUNT; i++)
-        numbers += scan_field(field_of(row, i), &number);
+        numbers += scan_field(row->fields[i], &number);
     return numbers >= 4 && numbers > row->count / 2 &&
            intake->account->tallies[REMARK_TITLE].count == 0;
 }
