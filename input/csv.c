@@ -17,8 +17,9 @@ struct csv_reader {
     size_t cell_count, cell_capacity;
 };
 
-static void add_cell(struct csv_reader *reader, const char *bytes, size_t length)
+static void on_cell(void *bytes, size_t length, void *context)
 {
+    struct csv_reader *reader = context;
     struct cell cell = cell_trimmed(bytes, length);
 
     if (!ARRAY_RESERVE(reader->text, reader->text_capacity, reader->text_used + length + 1) ||
@@ -33,20 +34,16 @@ static void add_cell(struct csv_reader *reader, const char *bytes, size_t length
     reader->cells[reader->cell_count++].length = cell.length;
 }
 
-static void on_cell(void *bytes, size_t length, void *context)
-{
-    add_cell(context, bytes, length);
-}
-
 static void on_row(int terminator, void *context)
 {
     (void)terminator;
     ((struct csv_reader *)context)->row_ended = true;
 }
 
-/* False at a quote that is out of place. */
-static bool feed(struct csv_reader *reader, const char *text, size_t length)
+/* False at a quote that is out of place, which only CSV_STRICT minds. */
+static bool feed(struct csv_reader *reader, const char *text, size_t length, unsigned char options)
 {
+    csv_set_opts(&reader->parser, options | CSV_REPALL_NL);
     if (csv_parse(&reader->parser, text, length, on_cell, on_row, reader) == length &&
         csv_parse(&reader->parser, "\n", 1, on_cell, on_row, reader) == 1)
         return true;
@@ -54,42 +51,17 @@ static bool feed(struct csv_reader *reader, const char *text, size_t length)
     return false;
 }
 
-static void begin_row(struct csv_reader *reader, unsigned char options)
-{
-    csv_fini(&reader->parser, NULL, NULL, NULL);
-    csv_set_opts(&reader->parser, options | CSV_REPALL_NL);
-    reader->row_ended = false;
-    reader->text_used = reader->cell_count = 0;
-}
-
-/* Most lines have no quote, and are cut up faster without a parser. */
-static void cut_at_delimiters(struct csv_reader *reader, const char *text, const char *end)
-{
-    int delimiter = csv_get_delim(&reader->parser);
-
-    reader->text_used = reader->cell_count = 0;
-    for (const char *stop; (stop = memchr(text, delimiter, (size_t)(end - text))); text = stop + 1)
-        add_cell(reader, text, (size_t)(stop - text));
-    add_cell(reader, text, (size_t)(end - text));
-    reader->row_ended = true;
-}
-
-/* Strict parsing fails on a quote inside a cell, such as 5" disk. That is forgiven within one line,
- * where it cannot swallow other rows. */
+/* A quote inside a cell, such as 5" disk, is forgiven on a row's first line. The later lines are
+ * read strictly, or a quote that was left open would swallow rows up to the next one. */
 static bool feed_first_line(struct csv_reader *reader, const struct line *line, struct csv_row *row)
 {
     size_t hash = line->text[0] == '#';
 
     *row = (struct csv_row){.line = line->number, .comment = hash};
-    if (!memchr(line->text, '"', line->length)) {
-        cut_at_delimiters(reader, line->text + hash, line->text + line->length);
-        return true;
-    }
-    begin_row(reader, CSV_STRICT);
-    if (feed(reader, line->text + hash, line->length - hash))
-        return true;
-    begin_row(reader, 0);
-    return feed(reader, line->text + hash, line->length - hash) && reader->row_ended;
+    csv_fini(&reader->parser, NULL, NULL, NULL);
+    reader->row_ended = false;
+    reader->text_used = reader->cell_count = 0;
+    return feed(reader, line->text + hash, line->length - hash, 0);
 }
 
 static bool finish_row(struct csv_reader *reader, struct csv_row *row, struct error *error)
@@ -120,7 +92,7 @@ static bool feed_row(struct csv_reader *reader, struct line *line, struct csv_ro
             return false;
         bytes += line->length + 1;
         sound = line->text && bytes <= (size_t)SOURCE_LINE_MAX_MIB * MIB_BYTES &&
-                feed(reader, line->text, line->length);
+                feed(reader, line->text, line->length, CSV_STRICT);
     }
     if (!sound && !row->comment && !reader->out_of_memory)
         return error_at(error, source_name(reader->source), row->line,

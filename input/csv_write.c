@@ -1,17 +1,13 @@
 #include "input/csv_write.h"
 
+#include <csv.h>
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
-static bool is_blank(char letter)
-{
-    return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
-}
-
 static bool looks_like_formula(const char *text)
 {
-    while (is_blank(*text))
-        text++;
+    text += strspn(text, " \t\r\n");
     if (*text != '+' && *text != '-')
         return *text == '=' || *text == '@';
     /* Without an operator or a letter after it, a sign can neither compute nor refer to a cell. */
@@ -29,17 +25,12 @@ static bool needs_quotes(const char *text)
 
 void csv_write_field(FILE *out, const char *text)
 {
-    bool quoted = needs_quotes(text);
+    char *defused = looks_like_formula(text) ? g_strconcat("'", text, NULL) : NULL;
+    const char *field = defused ? defused : text;
 
-    if (quoted)
-        putc_unlocked('"', out);
-    if (looks_like_formula(text))
-        putc_unlocked('\'', out);
-    for (; *text; text++) {
-        if (*text == '"')
-            putc_unlocked('"', out);
-        putc_unlocked(*text, out);
-    }
-    if (quoted)
-        putc_unlocked('"', out);
+    if (needs_quotes(text))
+        csv_fwrite(out, field, strlen(field));
+    else
+        fputs(field, out);
+    g_free(defused);
 }

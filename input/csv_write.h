@@ -6,7 +6,7 @@
 
 /* Writes one field, with no separator, quoted if it must be. Text that a spreadsheet would take for
  * a formula (=1+1, @x, -A1) gains a leading apostrophe; numbers and ids (-5, 14_0, 363167#0) come
- * out unchanged. The caller checks the stream for errors, and lets no other thread use it. */
+ * out unchanged. The caller checks the stream for errors. */
 void csv_write_field(FILE *out, const char *text);
 
 #endif
