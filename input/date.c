@@ -1,256 +1,171 @@
 #include "input/date.h"
 
+#include <glib.h>
 #include <strings.h>
 #include <time.h>
 
 #include "core/array.h"
 #include "input/decimal.h"
 
-enum { FIRST_YEAR = 1970, LAST_YEAR = 2169 };
+#define DIGITS "0123456789"
+#define SEPARATORS " .,-/"
 
-static const char *const MONTHS[] = {"january",   "february", "march",    "april",
-                                     "may",       "june",     "july",     "august",
-                                     "september", "october",  "november", "december"};
-static const char *const WEEKDAYS[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday"};
+enum { FIRST_YEAR = 1970, LAST_YEAR = 2169, TM_YEAR_ZERO = 1900 };
 
-struct reading {
-    const char *at;
-    int year, month, day;
-    int64_t clock_us;
-    bool ambiguous;
-};
+/* Each take_ function returns where its part of the text ends, or NULL if that part is not there.
+ * Given NULL, it returns NULL. */
 
-static bool take_character(const char **at, char character)
+/* strptime stops inside a number that grows too large, and would read the day 45 as 4. */
+static const char *take(const char *at, const char *format, struct tm *parts)
 {
-    if (**at != character)
-        return false;
-    ++*at;
-    return true;
+    const char *end = at ? strptime(at, format, parts) : NULL;
+
+    return end && is_digit(*end) && is_digit(end[-1]) && (end == at + 1 || !is_digit(end[-2]))
+               ? NULL
+               : end;
 }
 
-static bool take_word(const char **at, const char *word)
+static const char *skip(const char *at, const char *characters)
 {
-    if (!**at || strncasecmp(*at, word, strlen(word)) != 0)
-        return false;
-    *at += strlen(word);
-    return true;
+    return at ? at + strspn(at, characters) : NULL;
 }
 
-static void skip_any(const char **at, const char *characters)
+/* `fields` are strptime's letters, and any separators may lie between them. */
+static const char *take_fields(const char *at, const char *fields, struct tm *parts)
 {
-    if (**at && !is_digit(**at))
-        *at += strspn(*at, characters);
-}
-
-static bool take_digits(const char **at, int fewest, int most, int *value)
-{
-    int count = 0;
-
-    for (*value = 0; count < most && is_digit(**at); count++)
-        *value = *value * 10 + (*(*at)++ - '0');
-    return count >= fewest;
-}
-
-/* A name in full or by its first three letters. Returns its place from 1, or 0. */
-static int take_name(const char **at, const char *const *names, size_t count)
-{
-    for (size_t i = 0; !is_digit(**at) && i < count; i++) {
-        if (take_word(at, names[i]))
-            return (int)i + 1;
-        if (strncasecmp(*at, names[i], 3) == 0) {
-            *at += 3;
-            return (int)i + 1;
-        }
+    for (const char *field = fields; at && *field; field++) {
+        at = take(at, (char[]){'%', *field, 0}, parts);
+        if (at && is_digit(*at) && (field[0] == 'm' || field[1] == 'm'))
+            return NULL; /* only a separator shows where the number of a month ends */
+        if (field[1])
+            at = skip(at, SEPARATORS);
     }
-    return 0;
+    return at && parts->tm_year >= FIRST_YEAR - TM_YEAR_ZERO ? at : NULL;
 }
 
-static bool take_month_name(struct reading *reading)
-{
-    reading->month = take_name(&reading->at, MONTHS, LENGTH_OF(MONTHS));
-    if (reading->month)
-        skip_any(&reading->at, " .,-/");
-    return reading->month != 0;
-}
-
-static bool take_fraction(struct reading *reading)
+static const char *take_fraction(const char *at, int64_t *fraction_us)
 {
     struct decimal fraction;
-    int64_t fraction_us = 0;
 
-    if (*reading->at != '.' && *reading->at != ',')
-        return true;
-    reading->at = decimal_scan(reading->at, *reading->at, &fraction);
-    if (!reading->at || !decimal_scale(fraction, SECOND_US, SECOND_US, &fraction_us))
-        return false;
-    reading->clock_us += fraction_us;
-    return true;
+    if (*at != '.' && *at != ',')
+        return at;
+    at = decimal_scan(at, *at, &fraction);
+    return at && decimal_scale(fraction, SECOND_US, SECOND_US, fraction_us) ? at : NULL;
 }
 
-static bool take_clock(struct reading *reading)
+static const char *take_clock(const char *at, int64_t *clock_us)
 {
-    const char **at = &reading->at;
-    int hour, minute, second = 0;
-    bool colons, afternoon;
+    size_t digits = strspn(at, DIGITS);
+    struct tm clock = {0};
+    const char *end = take(at, digits == 6 ? "%H%M%S" : "%H:%M:%S", &clock);
 
-    if (!take_digits(at, 1, 2, &hour))
-        return false;
-    colons = take_character(at, ':');
-    if (!take_digits(at, 2, 2, &minute))
-        return false;
-    if ((colons ? take_character(at, ':') : is_digit(**at)) &&
-        !(take_digits(at, 2, 2, &second) && take_fraction(reading)))
-        return false;
-    take_word(at, "\xe2\x80\xaf"); /* the narrow space that newer systems put before AM */
-    skip_any(at, " ");
-    afternoon = take_word(at, "pm");
-    if (afternoon || take_word(at, "am")) {
-        if (hour < 1 || hour > 12)
-            return false;
-        hour = hour % 12 + (afternoon ? 12 : 0);
+    end = end ? take_fraction(end, clock_us) : take(at, digits == 4 ? "%H%M" : "%H:%M", &clock);
+    if (!end || (!is_digit(end[-2]) && end[-2] != '.' && end[-2] != ','))
+        return NULL; /* 14:3 is a time that was cut short */
+    if (g_str_has_prefix(end, "\xe2\x80\xaf"))
+        end += 3; /* the narrow space that newer systems put before AM */
+    end = skip(end, " ");
+    if (*end && take(end, "%p", &(struct tm){0})) {
+        if (clock.tm_hour < 1 || clock.tm_hour > 12)
+            return NULL;
+        clock.tm_hour = clock.tm_hour % 12 + (g_ascii_tolower(*end) == 'p' ? 12 : 0);
+        end = skip(end + 2, " ");
     }
-    reading->clock_us += hour * HOUR_US + minute * MINUTE_US + second * SECOND_US;
-    return hour < 24 && minute < 60 && second <= 60;
+    *clock_us += clock.tm_hour * HOUR_US + clock.tm_min * MINUTE_US + clock.tm_sec * SECOND_US;
+    return clock.tm_sec <= 60 ? end : NULL;
 }
 
-static bool take_year(struct reading *reading)
+/* 01/03/2024, or 01.03.2024, which always has its day first. */
+static const char *take_day_and_month(const char *at, enum date_order *order, struct tm *day)
 {
-    return take_digits(&reading->at, 4, 4, &reading->year);
-}
+    struct tm month_first = {0};
+    const char *day_end = take_fields(at, "dmY", day);
+    const char *month_end = take_fields(at, "mdY", &month_first);
 
-static bool take_year_first(struct reading *reading)
-{
-    const char **at = &reading->at;
-    char separator;
-
-    if (!take_year(reading))
-        return false;
-    if (is_digit(**at))
-        return take_digits(at, 2, 2, &reading->month) && take_digits(at, 2, 2, &reading->day);
-    separator = **at;
-    if (separator != '-' && separator != '/' && separator != '.')
-        return false;
-    ++*at;
-    if (!take_month_name(reading) &&
-        !(take_digits(at, 1, 2, &reading->month) && take_character(at, separator)))
-        return false;
-    return take_digits(at, 1, 2, &reading->day);
-}
-
-/* After "Mar": "1, 2024", or ctime's "1 09:30:00 2024". */
-static bool take_after_month(struct reading *reading)
-{
-    if (!take_digits(&reading->at, 1, 2, &reading->day))
-        return false;
-    skip_any(&reading->at, " ,-/");
-    if (strspn(reading->at, "0123456789") == 2) {
-        if (!take_clock(reading))
-            return false;
+    if (*order == DATE_ORDER_UNKNOWN && (day_end || month_end)) {
+        if (!month_end || *skip(at, DIGITS) == '.')
+            *order = DATE_DAY_FIRST;
+        else if (!day_end)
+            *order = DATE_MONTH_FIRST;
     }
-    return take_year(reading);
+    if (*order != DATE_MONTH_FIRST)
+        return day_end;
+    *day = month_first;
+    return month_end;
 }
 
-static void settle_order(struct reading *reading, char separator, enum date_order *order)
+/* The spellings that leave no doubt about which number is the day. */
+static const char *take_day(const char *at, struct tm *day, int64_t *clock_us)
 {
-    int first = reading->day, second = reading->month;
+    static const char *const FIELDS[] = {"Ymd", "Ybd", "dbY", "bdY"};
+    const char *end;
 
-    if (*order == DATE_ORDER_UNKNOWN && (first > 12 || separator == '.'))
-        *order = DATE_DAY_FIRST;
-    else if (*order == DATE_ORDER_UNKNOWN && second > 12)
-        *order = DATE_MONTH_FIRST;
-    reading->ambiguous = *order == DATE_ORDER_UNKNOWN && first != second;
-    if (*order == DATE_MONTH_FIRST) {
-        reading->month = first;
-        reading->day = second;
-    }
-}
-
-static bool take_year_last(struct reading *reading, enum date_order *order)
-{
-    const char **at = &reading->at;
-    char separator;
-
-    if (!take_digits(at, 1, 2, &reading->day))
-        return false;
-    separator = **at;
-    skip_any(at, " .-/");
-    if (take_month_name(reading))
-        return take_year(reading);
-    if (!take_digits(at, 1, 2, &reading->month) || !separator || !take_character(at, separator) ||
-        !take_year(reading))
-        return false;
-    settle_order(reading, separator, order);
-    return true;
-}
-
-static bool take_day(struct reading *reading, enum date_order *order)
-{
-    const char *at;
-
-    if (take_name(&reading->at, WEEKDAYS, LENGTH_OF(WEEKDAYS)))
-        skip_any(&reading->at, " ,");
-    if (take_month_name(reading))
-        return take_after_month(reading);
-    at = reading->at;
-    if (is_digit(at[0]) && is_digit(at[1]) && is_digit(at[2]))
-        return take_year_first(reading);
-    return take_year_last(reading, order);
-}
-
-static bool is_in_calendar(const struct reading *reading)
-{
-    return reading->year >= FIRST_YEAR && reading->year <= LAST_YEAR && reading->month >= 1 &&
-           reading->month <= 12 && reading->day >= 1 &&
-           date_days(reading->year, reading->month, reading->day) <
-               date_days(reading->year, reading->month + 1, 1);
+    if (strspn(at, DIGITS) >= 8)
+        return (end = strptime(at, "%Y%m%d", day)) == at + 8 ? end : NULL;
+    for (size_t i = 0; i < LENGTH_OF(FIELDS); i++)
+        if ((end = take_fields(at, FIELDS[i], day)))
+            return end;
+    /* ctime has the clock before the year. */
+    end = skip(take(skip(take(at, "%b", day), SEPARATORS), "%d", day), SEPARATORS);
+    return end ? take_fields(take_clock(end, clock_us), "Y", day) : NULL;
 }
 
 enum date_verdict date_parse(const char *text, enum date_order *order, struct date *date)
 {
-    struct reading reading = {.at = text};
-    int64_t offset_s = 0;
+    struct tm day = {0};
+    int64_t clock_us = 0, offset_s = 0;
+    bool ambiguous = false;
+    const char *after_weekday = is_digit(*text) ? NULL : skip(take(text, "%a", &day), " ,");
+    const char *start = after_weekday ? after_weekday : text;
+    const char *at = take_day(start, &day, &clock_us);
 
-    if (!take_day(&reading, order) || !is_in_calendar(&reading))
+    if (!at) {
+        at = take_day_and_month(start, order, &day);
+        ambiguous = *order == DATE_ORDER_UNKNOWN && day.tm_mday != day.tm_mon + 1;
+    }
+
+    int year = day.tm_year + TM_YEAR_ZERO;
+
+    if (!at || year < FIRST_YEAR || year > LAST_YEAR ||
+        !g_date_valid_dmy((GDateDay)day.tm_mday, (GDateMonth)(day.tm_mon + 1), (GDateYear)year))
         return DATE_INVALID;
-    skip_any(&reading.at, " ,Tt_");
-    if (is_digit(*reading.at) && (reading.clock_us > 0 || !take_clock(&reading)))
+    at = skip(at, " ,Tt_");
+    if (is_digit(*at))
+        at = clock_us > 0 ? NULL : take_clock(at, &clock_us);
+    if (!at || (*at && !date_parse_offset(at, &offset_s)))
         return DATE_INVALID;
-    skip_any(&reading.at, " ");
-    date->zoned = *reading.at != '\0';
-    if (date->zoned && !date_parse_offset(reading.at, &offset_s))
-        return DATE_INVALID;
-    date->unix_us = date_days(reading.year, reading.month, reading.day) * DAY_US +
-                    reading.clock_us - offset_s * SECOND_US;
-    return reading.ambiguous ? DATE_AMBIGUOUS : DATE_VALID;
+    date->zoned = *at != '\0';
+    date->unix_us =
+        date_days(year, day.tm_mon + 1, day.tm_mday) * DAY_US + clock_us - offset_s * SECOND_US;
+    return ambiguous ? DATE_AMBIGUOUS : DATE_VALID;
 }
 
 bool date_parse_offset(const char *text, int64_t *offset_s)
 {
-    bool named = take_word(&text, "z") || take_word(&text, "utc") || take_word(&text, "gmt");
-    bool west = take_character(&text, '-');
-    int hours = 0, minutes = 0;
+    const char *sign = text + (g_ascii_tolower(*text) == 'z');
+    struct tm span = {0};
 
-    if (west || take_character(&text, '+')) {
-        if (!take_digits(&text, 1, 2, &hours))
-            return false;
-        if ((take_character(&text, ':') || *text) && !take_digits(&text, 2, 2, &minutes))
-            return false;
-    } else if (!named) {
-        return false;
+    if (strncasecmp(text, "utc", 3) == 0 || strncasecmp(text, "gmt", 3) == 0)
+        sign = text + 3;
+
+    const char *end = sign > text ? sign : NULL;
+
+    if (*sign == '+' || *sign == '-') {
+        size_t length = strlen(sign + 1);
+
+        end = take(sign + 1, strchr(sign, ':') ? "%H:%M" : length == 4 ? "%H%M" : "%H", &span);
     }
-    *offset_s = (west ? -60 : 60) * (hours * 60 + minutes);
-    return *text == '\0' && hours <= 14 && minutes < 60;
+    *offset_s = (*sign == '-' ? -60 : 60) * (span.tm_hour * 60 + span.tm_min);
+    return end && !*end && span.tm_hour <= 14 && (end < text + 2 || end[-2] != ':');
 }
 
 int64_t date_days(int year, int month, int day)
 {
-    /* Years that begin in March have their leap day last, and 153 days in every five months. */
-    enum { DAYS_BEFORE_1970 = 719468 };
-    int years = year - (month <= 2), months = (month + 9) % 12;
+    enum { JULIAN_DAY_OF_1970 = 719163 }; /* GLib counts from 1 January of the year 1 */
+    GDate date = {0};
 
-    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 1 -
-           DAYS_BEFORE_1970;
+    g_date_set_dmy(&date, (GDateDay)day, (GDateMonth)month, (GDateYear)year);
+    return (int64_t)g_date_get_julian(&date) - JULIAN_DAY_OF_1970;
 }
 
 struct short_text format_date(int64_t unix_us)

@@ -7,12 +7,10 @@
 /* Zeroed, it is UTC. */
 struct zone {
     int64_t offset_s;
-    bool has_rules;
-    char *outer_tz; /* the value of TZ to put back; NULL if it had none */
+    void *rules; /* a GTimeZone, or NULL for a fixed offset */
 };
 
-/* `name` is an IANA name or an offset; NULL or "" is UTC. The C library keeps a zone's rules in TZ,
- * so only one zone with rules may be open at a time. */
+/* `name` is an IANA name or an offset; NULL or "" is UTC. */
 bool zone_open(struct zone *zone, const char *name, struct error *error);
 
 /* A time that the clocks showed twice, or skipped, is read by the offset before the change, and

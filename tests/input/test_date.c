@@ -44,9 +44,22 @@ static void reads_one_instant_in_many_spellings(void **state)
 static void refuses_what_no_calendar_has(void **state)
 {
     static const char *const TEXTS[] = {
-        "",           "2023-02-29", "2024-13-01",          "2024-04-31",
-        "1969-12-31", "14:30:00",   "2024-03-13 24:30",    "2024-03-13 14:30 CST",
-        "13/03/24",   "2024-12-32", "2024-03-13 13:00 PM",
+        "",
+        "2023-02-29",
+        "2024-13-01",
+        "2024-04-31",
+        "1969-12-31",
+        "14:30:00",
+        "2024-03-13 24:30",
+        "2024-03-13 14:30 CST",
+        "13/03/24",
+        "2024-12-32",
+        "2024-03-13 13:00 PM",
+        "2024-03-45 10:00",
+        "2024-03-13 14:3",
+        "202431",
+        "2024.512",
+        "1709285400",
     };
 
     (void)state;
@@ -88,6 +101,7 @@ static void a_zone_is_an_offset_or_a_known_name(void **state)
     (void)state;
     assert_true(zone_open(&zone, "+05:30", &error));
     assert_int_equal(zone_to_utc_us(&zone, DAY_US, &doubtful), DAY_US - 330 * MINUTE_US);
+    assert_false(zone_open(&zone, "CST+8", &error));
     assert_false(zone_open(&zone, "Europe/Olso", &error));
     assert_contains(error.message, "\"Europe/Olso\" is not a known zone");
 }
