@@ -1,28 +1,114 @@
+/* Jansson parses every value. This file only steps over the marks between them, since Jansson
+ * would hold the whole list in memory and keeps no line numbers. */
 #include "input/json_list.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "input/cell.h"
+#include "input/units.h"
 
-struct cursor {
-    const char *path, *at, *end;
+struct stream {
+    struct source *source;
+    struct error *error;
+    const char *at; /* in the current line; NULL at the end of the file */
     int64_t line;
+    size_t value_bytes;
+    bool failed;         /* with an error of the source's */
+    bool locates_errors; /* of the visitor, at the item's line */
 };
 
-/* Passes that many bytes, and the white space after them. */
-static void advance(struct cursor *cursor, size_t bytes)
+static void next_line(struct stream *stream)
 {
-    for (bytes += strspn(cursor->at + bytes, " \t\n"); bytes; bytes--)
-        cursor->line += *cursor->at++ == '\n' && cursor->at != cursor->end;
+    struct line line;
+
+    stream->failed = !source_next(stream->source, &line, stream->error);
+    stream->at = stream->failed ? NULL : line.text;
+    if (stream->at)
+        stream->line = line.number;
 }
 
-static bool accept(struct cursor *cursor, char mark)
+/* The next character that is not white space, or 0. */
+static char peek(struct stream *stream)
 {
-    if (*cursor->at != mark)
+    while (stream->at && !*(stream->at += strspn(stream->at, " \t")))
+        next_line(stream);
+    return *(stream->at ? stream->at : "");
+}
+
+static bool accept(struct stream *stream, char mark)
+{
+    if (peek(stream) != mark)
         return false;
-    advance(cursor, 1);
+    stream->at++;
     return true;
+}
+
+static bool refuse(const struct stream *stream, const char *problem)
+{
+    return !stream->failed &&
+           error_at(stream->error, source_name(stream->source), stream->line, "%s%s", problem,
+                    stream->at ? "" : "; is the file cut short?");
+}
+
+static bool expect(struct stream *stream, char mark, const char *problem)
+{
+    return accept(stream, mark) || refuse(stream, problem);
+}
+
+/* Stops after whatever may end a value, so that the parser takes nothing that follows it. */
+static size_t feed(void *buffer, size_t size, void *context)
+{
+    struct stream *stream = context;
+    size_t length = 0;
+
+    if (!stream->at || stream->value_bytes > (size_t)SOURCE_ALL_MAX_MIB * MIB_BYTES)
+        return 0;
+    if (!*stream->at) {
+        next_line(stream);
+        stream->value_bytes++;
+        *(char *)buffer = '\n';
+        return 1;
+    }
+    while (length < size && stream->at[length] && !strchr("\"]}", stream->at[length++]))
+        continue;
+    memcpy(buffer, stream->at, length);
+    stream->at += length;
+    stream->value_bytes += length;
+    return length;
+}
+
+/* A number has no mark at its end, so the parser would look past it. */
+static json_t *read_bare_value(struct stream *stream, json_error_t *problem)
+{
+    const char *text = stream->at ? stream->at : "";
+    size_t length = *text ? 1 + strcspn(text + 1, ",]}") : 0;
+
+    if (stream->at)
+        stream->at += length;
+    return json_loadb(text, length, JSON_DECODE_ANY, problem);
+}
+
+static json_t *read_value(struct stream *stream)
+{
+    char first = peek(stream), message[JSON_ERROR_TEXT_LENGTH + 32];
+    json_error_t problem;
+    json_t *value;
+
+    stream->value_bytes = 0;
+    if (first == '{' || first == '[' || first == '"')
+        value = json_load_callback(
+            feed, stream, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY,
+            &problem);
+    else
+        value = read_bare_value(stream, &problem);
+    if (value)
+        return value;
+    if (stream->value_bytes > (size_t)SOURCE_ALL_MAX_MIB * MIB_BYTES)
+        snprintf(message, sizeof message, "one item is over %d MiB", SOURCE_ALL_MAX_MIB);
+    else
+        snprintf(message, sizeof message, "this is not JSON: %s", problem.text);
+    refuse(stream, message);
+    return NULL;
 }
 
 bool json_trim_strings(json_t *value, struct error *error)
@@ -43,48 +129,77 @@ bool json_trim_strings(json_t *value, struct error *error)
     return true;
 }
 
-static bool read_item(struct cursor *cursor, json_visitor *visit, void *context,
-                      struct error *error)
+static bool read_list(struct stream *stream, json_visitor *visit, void *context)
 {
-    json_error_t problem;
-    json_t *item =
-        json_loadb(cursor->at, (size_t)(cursor->end - cursor->at),
-                   JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    if (!expect(stream, '[', "expected a JSON list, opened by ["))
+        return false;
+    for (bool more = peek(stream) != ']'; more; more = accept(stream, ',')) {
+        int64_t line = peek(stream) ? stream->line : 0;
+        json_t *item = read_value(stream);
+        bool visited = item && json_trim_strings(item, stream->error) &&
+                       visit(context, item, line, stream->error);
 
-    if (!item)
-        return error_at(error, cursor->path, cursor->line + problem.line - 1,
-                        "this is not JSON: %s", problem.text);
-    bool visited = json_trim_strings(item, error) && visit(context, item, cursor->line, error);
-    json_decref(item);
-    if (!visited)
-        return error_locate(error, cursor->path, cursor->line);
-    advance(cursor, (size_t)problem.position);
-    return true;
+        json_decref(item);
+        if (!visited)
+            return item && stream->locates_errors &&
+                   error_locate(stream->error, source_name(stream->source), line);
+    }
+    return expect(stream, ']', "expected a comma or ]");
 }
 
-static bool read_list(struct cursor *cursor, json_visitor *visit, void *context,
-                      struct error *error)
+static bool read_key(struct stream *stream, const char *wanted, bool *is_wanted)
 {
-    advance(cursor, 0);
-    if (!accept(cursor, '['))
-        return error_at(error, cursor->path, cursor->line, "expected a JSON list, opened by [");
-    for (bool more = *cursor->at != ']'; more; more = accept(cursor, ','))
-        if (!read_item(cursor, visit, context, error))
+    json_t *key = read_value(stream);
+
+    if (!key)
+        return false;
+    *is_wanted = json_is_string(key) && strcmp(json_string_value(key), wanted) == 0;
+    json_decref(key);
+    return expect(stream, ':', "expected a colon");
+}
+
+static bool skip_value(struct stream *stream)
+{
+    json_t *value = read_value(stream);
+    bool read = value != NULL;
+
+    json_decref(value);
+    return read;
+}
+
+bool json_stream_list(struct source *source, const char *key, json_visitor *visit, void *context,
+                      bool *found, struct error *error)
+{
+    struct stream stream = {.source = source, .error = error, .at = ""};
+
+    while (peek(&stream)) {
+        if (!expect(&stream, '{', "expected a JSON object, opened by {"))
             return false;
-    if (!accept(cursor, ']'))
-        return error_at(error, cursor->path, cursor->line,
-                        "expected a comma or ]; is the file cut short?");
-    return cursor->at == cursor->end ||
-           error_at(error, cursor->path, cursor->line, "text follows the list; remove it");
+        for (bool more = peek(&stream) != '}'; more; more = accept(&stream, ',')) {
+            bool is_wanted;
+
+            if (!read_key(&stream, key, &is_wanted) ||
+                !(is_wanted ? read_list(&stream, visit, context) : skip_value(&stream)))
+                return false;
+            *found |= is_wanted;
+        }
+        if (!expect(&stream, '}', "expected a comma or }"))
+            return false;
+    }
+    return !stream.failed;
 }
 
 bool json_list_read(const char *path, json_visitor *visit, void *context,
                     struct fingerprint *fingerprint, struct error *error)
 {
-    char *text = source_read_all(path, fingerprint, error);
-    bool read = text && read_list(&(struct cursor){path, text, text + strlen(text), 1}, visit,
-                                  context, error);
+    struct stream stream = {
+        .source = source_open(path, error), .error = error, .at = "", .locates_errors = true};
+    bool read = stream.source && read_list(&stream, visit, context) &&
+                (!peek(&stream) || refuse(&stream, "text follows the list; remove it")) &&
+                !stream.failed;
 
-    free(text);
+    if (read)
+        *fingerprint = source_fingerprint(stream.source);
+    source_close(stream.source);
     return read;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "core/array.h"
-#include "input/json_stream.h"
+#include "input/json_list.h"
 #include "workloads/formats/sacct/advice.h"
 #include "workloads/formats/sacct/history.h"
 
