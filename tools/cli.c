@@ -1,5 +1,7 @@
 #include "tools/cli.h"
 
+#include <assert.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,13 +10,14 @@
 #include "input/units.h"
 
 enum { MAX_OPTIONS = 64, MAX_OPTION_LENGTH = 48 };
+/* What getopt_long returns: for an operand, and for the first option that has no letter. */
+enum { CODE_OPERAND = 1, CODE_FIRST_LONG = 256 };
 
+/* A verb's options, as getopt_long wants them. */
 struct parser {
     const struct verb *verb;
-    const char *const *words;
-    size_t word_count, next;
-    struct arguments *arguments;
-    struct error *error;
+    struct option options[MAX_OPTIONS + 1];
+    size_t option_count;
 };
 
 static const struct cli_option help_option = {.name = "help"};
@@ -31,68 +34,65 @@ static const struct cli_option *option_at(const struct verb *verb, size_t index)
     return index == 0 ? &help_option : NULL;
 }
 
-static const struct cli_option *find_option(const struct verb *verb, const char *name,
-                                            size_t length)
+static void list_options(struct parser *parser)
 {
-    for (size_t i = 0;; i++) {
-        const struct cli_option *option = option_at(verb, i);
+    for (const struct cli_option *option; (option = option_at(parser->verb, parser->option_count));
+         parser->option_count++) {
+        bool has_letter = option == &help_option || strcmp(option->name, "output") == 0;
 
-        if (!option || (strlen(option->name) == length && strncmp(option->name, name, length) == 0))
-            return option;
+        assert(parser->option_count < MAX_OPTIONS);
+        parser->options[parser->option_count] = (struct option){
+            .name = option->name,
+            .has_arg = option->value_name ? required_argument : no_argument,
+            .val = has_letter ? option->name[0] : CODE_FIRST_LONG + (int)parser->option_count};
     }
 }
 
-static bool refuse_unknown_option(const struct parser *parser, const char *word, size_t length)
+static bool refuse_unknown_option(const struct parser *parser, const char *word,
+                                  struct error *error)
 {
-    char spelt[MAX_OPTIONS][MAX_OPTION_LENGTH];
+    char spelt[MAX_OPTIONS][MAX_OPTION_LENGTH], given[2 * MAX_OPTION_LENGTH];
     const char *choices[MAX_OPTIONS];
-    char given[2 * MAX_OPTION_LENGTH];
-    size_t count = 0;
 
-    for (; count < MAX_OPTIONS && option_at(parser->verb, count); count++) {
-        (void)snprintf(spelt[count], sizeof spelt[count], "--%s",
-                       option_at(parser->verb, count)->name);
-        choices[count] = spelt[count];
+    for (size_t i = 0; i < parser->option_count; i++) {
+        (void)snprintf(spelt[i], sizeof spelt[i], "--%s", parser->options[i].name);
+        choices[i] = spelt[i];
     }
-    (void)snprintf(given, sizeof given, "%.*s", (int)length, word);
-    return error_set(parser->error, ERROR_INPUT, "%s has no option %s; %s", parser->verb->name,
-                     given, spelling_advice(given, choices, count).text);
+    (void)snprintf(given, sizeof given, "%.*s", (int)strcspn(word, "="), word);
+    return error_set(error, ERROR_INPUT, "%s has no option %s; %s", parser->verb->name, given,
+                     spelling_advice(given, choices, parser->option_count).text);
 }
 
-static bool is_long_option(const char *word)
+/* Takes what getopt_long has made of `word`. */
+static bool take_option(const struct parser *parser, const char *word, int code,
+                        struct arguments *arguments, struct error *error)
 {
-    return strncmp(word, "--", 2) == 0;
-}
+    bool faulty = code == '?' || code == ':';
+    size_t index = 0, length = strcspn(word, "=");
 
-/* `--name --json` is far more often a forgotten value than a name, so it takes `--name=--json`. */
-static const char *take_value(struct parser *parser)
-{
-    if (parser->next == parser->word_count || is_long_option(parser->words[parser->next]))
-        return NULL;
-    return parser->words[parser->next++];
-}
+    /* `--name --json` is more often a forgotten value than a name, so that takes `--name=--json`.
+     */
+    if (!faulty && optarg && !word[length] && strncmp(optarg, "--", 2) == 0) {
+        optind -= word[1] == '-' || !word[2];
+        optopt = code;
+        faulty = true;
+    }
+    while (index < parser->option_count && parser->options[index].val != (faulty ? optopt : code))
+        index++;
 
-static bool take_option(struct parser *parser, const char *word)
-{
-    size_t length = strcspn(word, "=");
-    const char *value = word[length] ? word + length + 1 : NULL;
-    const struct cli_option *option =
-        is_long_option(word) ? find_option(parser->verb, word + 2, length - 2) : NULL;
+    const struct cli_option *option = option_at(parser->verb, index);
 
-    if (strcmp(word, "-o") == 0)
-        option = find_option(parser->verb, "output", strlen("output"));
-    if (!option)
-        return refuse_unknown_option(parser, word, length);
-    if (value && !option->value_name)
-        return error_set(parser->error, ERROR_INPUT, "--%s takes no value; leave out \"=%s\"",
-                         option->name, value);
-    if (!value)
-        value = option->value_name ? take_value(parser) : "";
-    if (!value)
-        return error_set(parser->error, ERROR_INPUT, "--%s needs a value: --%s %s", option->name,
+    /* No abbreviations: --seed must not pass for --seeds. */
+    if (!option || (word[1] == '-' ? length != 2 + strlen(option->name) : word[2] != '\0'))
+        return refuse_unknown_option(parser, word, error);
+    if (faulty && !option->value_name)
+        return error_set(error, ERROR_INPUT, "--%s takes no value; leave out \"%s\"", option->name,
+                         word + length);
+    if (faulty)
+        return error_set(error, ERROR_INPUT, "--%s needs a value: --%s %s", option->name,
                          option->name, option->value_name);
-    parser->arguments->options[parser->arguments->option_count++] =
-        (struct cli_value){option->name, value};
+    arguments->options[arguments->option_count++] =
+        (struct cli_value){option->name, optarg ? optarg : ""};
     return true;
 }
 
@@ -111,9 +111,9 @@ static bool check_operands(const struct verb *verb, const struct arguments *argu
 bool cli_parse(const struct verb *verb, const char *const *words, size_t word_count,
                struct arguments *arguments, struct error *error)
 {
-    struct parser parser = {verb, words, word_count, 0, arguments, error};
+    struct parser parser = {.verb = verb};
     struct error later_mistake;
-    bool options_ended = false;
+    bool sound = true;
 
     *arguments = (struct arguments){
         .operands = calloc(word_count + 1, sizeof *arguments->operands),
@@ -121,18 +121,23 @@ bool cli_parse(const struct verb *verb, const char *const *words, size_t word_co
     };
     if (!arguments->operands || !arguments->options)
         return error_no_memory(error);
-    while (parser.next < word_count) {
-        const char *word = words[parser.next++];
+    list_options(&parser);
 
-        if (options_ended || word[0] != '-' || word[1] == '\0')
-            arguments->operands[arguments->operand_count++] = word;
-        else if (strcmp(word, "--") == 0)
-            options_ended = true;
-        else if (!take_option(&parser, strcmp(word, "-h") == 0 ? "--help" : word))
-            parser.error = &later_mistake; /* the first is reported, and the rest is still read */
-    }
-    return parser.error == error &&
-           (cli_flag(arguments, "help") || check_operands(verb, arguments, error));
+    /* The words are left in their order, so getopt_long never writes to them. */
+    char *const *argv = (char *const *)words;
+    int argc = (int)word_count, code;
+
+    optind = 0; /* starts afresh */
+    for (int at = 1; (code = getopt_long(argc, argv, "-:ho:", parser.options, NULL)) != -1;
+         at = optind)
+        if (code == CODE_OPERAND)
+            arguments->operands[arguments->operand_count++] = optarg;
+        else /* the first mistake is reported, and the rest is still read */
+            sound &=
+                take_option(&parser, words[at], code, arguments, sound ? error : &later_mistake);
+    while (optind < argc)
+        arguments->operands[arguments->operand_count++] = words[optind++];
+    return sound && (cli_flag(arguments, "help") || check_operands(verb, arguments, error));
 }
 
 void cli_clear(struct arguments *arguments)

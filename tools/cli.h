@@ -46,7 +46,7 @@ struct verb {
     void (*refused)(const struct arguments *arguments, const struct error *error);
 };
 
-/* `words` are those after the verb, and must outlive the result. The operands are not counted when
+/* `words` begin with the verb, and must outlive the result. The operands are not counted when
  * --help is among them. Call cli_clear afterwards, whether or not it succeeds. */
 bool cli_parse(const struct verb *verb, const char *const *words, size_t word_count,
                struct arguments *arguments, struct error *error);

@@ -11,7 +11,6 @@
 #include "core/array.h"
 #include "input/spelling.h"
 #include "tools/cli.h"
-#include "tools/heap.h"
 #include "tools/help.h"
 #include "tools/supervision.h"
 #include "tools/version.h"
@@ -94,7 +93,7 @@ static bool dispatch(const char *const *words, size_t word_count, struct error *
 
     bool asks_for_help = strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
     const struct verb *verb = asks_for_help ? &verb_help : find_verb(words[0], error);
-    return verb && run_verb(verb, words + 1, word_count - 1, error);
+    return verb && run_verb(verb, words, word_count, error);
 }
 
 /* Verbs print without checking; the stream remembers a failure until here. */
@@ -141,7 +140,6 @@ int main(int argc, char **argv)
 {
     struct error error = {0};
 
-    heap_use_huge_pages();
     occupy_closed_streams();
     supervision_allow();
     gsl_set_error_handler(refuse_numerical_error);

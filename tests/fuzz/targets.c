@@ -30,9 +30,9 @@ static bool run_words(const struct verb *verb, const char *const *words, size_t 
     return ok;
 }
 
-#define RUN(verb, ...)                                     \
-    run_words(&(verb), (const char *const[]){__VA_ARGS__}, \
-              sizeof((const char *const[]){__VA_ARGS__}) / sizeof(const char *), error)
+#define RUN(verb, ...)                                             \
+    run_words(&(verb), (const char *const[]){"verb", __VA_ARGS__}, \
+              sizeof((const char *const[]){"verb", __VA_ARGS__}) / sizeof(const char *), error)
 
 static bool read_trace(const char *name, struct error *error)
 {
@@ -43,8 +43,8 @@ static bool read_journal(const char *name, struct error *error)
 {
     bool traced = read_trace(name, error), replayed = RUN(verb_replay, name);
 
-    return freopen(name, "r", stdin) && run_words(&verb_serve, NULL, 0, error) && traced &&
-           replayed;
+    return freopen(name, "r", stdin) && run_words(&verb_serve, &verb_serve.name, 1, error) &&
+           traced && replayed;
 }
 
 static bool read_cluster(const char *name, struct error *error)

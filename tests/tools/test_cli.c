@@ -23,7 +23,7 @@ static bool parse_words(const char *const *words)
     cli_clear(&arguments);
     return cli_parse(&verb, words, count, &arguments, &error);
 }
-#define parse(...) parse_words((const char *const[]){__VA_ARGS__, NULL})
+#define parse(...) parse_words((const char *const[]){"try", __VA_ARGS__, NULL})
 
 static void options_stand_anywhere_in_either_form(void **state)
 {
@@ -65,17 +65,20 @@ static void help_needs_no_operands(void **state)
 static void mistakes_get_their_remedy(void **state)
 {
     static const struct {
-        const char *words[4], *message;
+        const char *words[5], *message;
     } cases[] = {
-        {{"one", "--jsno"}, "did you mean \"--json\"?"},
-        {{"one", "--jso"}, "has no option --jso;"},
-        {{"one", "-json"}, "did you mean \"--json\"?"},
-        {{"one", "--=x"}, "has no option --;"},
-        {{"one", "--db"}, "--db needs a value: --db FILE"},
-        {{"one", "--db", "--json"}, "--db needs a value"},
-        {{"one", "--json=no"}, "--json takes no value"},
-        {{"--json"}, "try needs FILE"},
-        {{"one", "two", "three"}, "no use for \"three\""},
+        {{"try", "one", "--jsno"}, "did you mean \"--json\"?"},
+        {{"try", "one", "--jso"}, "has no option --jso;"},
+        {{"try", "one", "-json"}, "did you mean \"--json\"?"},
+        {{"try", "one", "--=x"}, "has no option --;"},
+        {{"try", "one", "--db"}, "--db needs a value: --db FILE"},
+        {{"try", "one", "--db", "--json"}, "--db needs a value"},
+        {{"try", "one", "--json=no"}, "--json takes no value"},
+        {{"try", "one", "-hx"}, "has no option -hx;"},
+        {{"try", "one", "-o", "file"}, "has no option -o;"},
+        {{"try", "one", "--d=x"}, "has no option --d;"},
+        {{"try", "--json"}, "try needs FILE"},
+        {{"try", "one", "two", "three"}, "no use for \"three\""},
     };
 
     (void)state;
