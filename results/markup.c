@@ -1,25 +1,17 @@
 #include "results/markup.h"
 
+#include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 size_t character_bytes(const char *text)
 {
-    static const uint32_t LEAST[] = {[1] = ' ', [2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    unsigned char lead = (unsigned char)*text;
-    size_t length = lead < 0xc0 ? 1 : (size_t)(2 + (lead >= 0xe0) + (lead >= 0xf0));
-    uint32_t code = length == 1 ? lead : lead & 0xffU >> length;
+    gunichar code = g_utf8_get_char_validated(text, -1);
+    bool barred_in_xml = code == 0xfffe || code == 0xffff;
 
-    for (size_t i = 1; i < length; i++) {
-        if (((unsigned char)text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-    }
-
-    bool barred = (length == 1 && code >= 0x7f) || (code >= 0xd800 && code < 0xe000) ||
-                  code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return code < LEAST[length] || barred ? 0 : length;
+    if (!g_unichar_validate(code) || g_unichar_iscntrl(code) || barred_in_xml)
+        return 0;
+    return (size_t)g_unichar_to_utf8(code, NULL);
 }
 
 const char *next_character(const char *text)

@@ -91,8 +91,10 @@ static bool find_family(struct study *study, struct variant *variant, bool with_
     }
     if (name.length > 0 && name.bytes[name.length - 1] == ':')
         name.bytes[--name.length] = '\0';
-    if (name.length == 0)
+    if (name.length == 0) {
+        text_clear(&name);
         text_add(&name, "all runs");
+    }
 
     bool found =
         !name.failed && names_add(&study->families, name.bytes, name.length, &variant->family);

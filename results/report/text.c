@@ -1,19 +1,29 @@
 #include "results/report/text.h"
 
 #include <assert.h>
+#include <glib.h>
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "core/array.h"
 #include "input/csv_write.h"
 #include "results/markup.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
 #define ZERO_WIDTH_SPACE "\xe2\x80\x8b"
 
-static bool make_room(struct text *text, size_t length)
+static bool can_write(struct text *text)
 {
-    text->failed |= !ARRAY_RESERVE(text->bytes, text->capacity, text->length + length + 1);
-    return !text->failed && text->bytes;
+    if (!text->stream && !text->failed)
+        text->stream = open_memstream(&text->bytes, &text->length);
+    text->failed |= !text->stream;
+    return !text->failed;
+}
+
+/* Brings the bytes and the length up to date. */
+static void flush(struct text *text, bool written)
+{
+    text->failed |= fflush(text->stream) != 0 || !written;
 }
 
 void text_add(struct text *text, const char *format, ...)
@@ -22,22 +32,15 @@ void text_add(struct text *text, const char *format, ...)
 
     assert(format); /* or gcc, under UBSan, warns of the path that the sanitizer adds */
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    if (!make_room(text, length))
-        return;
-    va_start(arguments, format);
-    text->length += (size_t)vsnprintf(text->bytes + text->length, length + 1, format, arguments);
+    if (can_write(text))
+        flush(text, vfprintf(text->stream, format, arguments) >= 0);
     va_end(arguments);
 }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)
 {
-    if (length == 0 || !make_room(text, length))
-        return;
-    memcpy(text->bytes + text->length, bytes, length);
-    text->length += length;
-    text->bytes[text->length] = '\0';
+    if (length > 0 && can_write(text))
+        flush(text, fwrite(bytes, 1, length, text->stream) == length);
 }
 
 void text_add_text(struct text *text, const struct text *other)
@@ -48,24 +51,17 @@ void text_add_text(struct text *text, const struct text *other)
 
 void text_add_base64(struct text *text, const struct text *other)
 {
-    static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *digits = g_base64_encode((const guchar *)other->bytes, other->length);
 
     text->failed |= other->failed;
-    for (size_t at = 0; at < other->length; at += 3) {
-        size_t count = other->length - at < 3 ? other->length - at : 3;
-        char digits[] = "====";
-        uint32_t bits = 0;
-
-        for (size_t i = 0; i < count; i++)
-            bits |= (uint32_t)(unsigned char)other->bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i <= count; i++)
-            digits[i] = DIGITS[bits >> (18 - 6 * i) & 63];
-        text_add_bytes(text, digits, 4);
-    }
+    text_add(text, "%s", digits);
+    g_free(digits);
 }
 
 void text_clear(struct text *text)
 {
+    if (text->stream)
+        fclose(text->stream);
     free(text->bytes);
     *text = (struct text){0};
 }
@@ -91,16 +87,15 @@ void text_add_html(struct text *text, const char *name)
 
 void text_add_csv(struct text *text, const char *name)
 {
-    struct text clean = {0}, field = {0};
-    FILE *out = open_memstream(&field.bytes, &field.length);
+    struct text clean = {0};
 
     for (; *name; name = next_character(name))
         add_character(&clean, name);
-    if (out && clean.bytes)
-        csv_write_field(out, clean.bytes);
-    field.failed = !out || fclose(out) != 0 || clean.failed;
-    text_add_text(text, &field);
-    text_clear(&field);
+    text->failed |= clean.failed;
+    if (clean.bytes && can_write(text)) {
+        csv_write_field(text->stream, clean.bytes);
+        flush(text, !ferror(text->stream));
+    }
     text_clear(&clean);
 }
 

@@ -6,10 +6,12 @@
 
 #include "input/error.h"
 
-/* A zeroed struct is empty. Running out of memory sticks, so it need be looked for only once. */
+/* A zeroed struct is empty. Running out of memory sticks, so it need be looked for only once.
+ * Once it is written to it must not move, since the stream points into it. */
 struct text {
     char *bytes; /* ends with a NUL; NULL while empty */
-    size_t length, capacity;
+    size_t length;
+    FILE *stream;
     bool failed;
 };
 

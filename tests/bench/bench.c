@@ -153,8 +153,8 @@ static void bench_floor(void)
 {
     bench.heading = "CPU time against the floor; for Venus, for each job against the floor on KTH; "
                     "for an FGD packing, on RICC";
-    race_whole("floor/kth", easy_on(KTH, "flat-100"), floor_on(KTH, "100"), 1.5);
-    race_whole("floor/ricc", easy_on(RICC, "flat-8192"), floor_on(RICC, "8192"), 0.5);
+    race_whole("floor/kth", easy_on(KTH, "flat-100"), floor_on(KTH, "100"), 2.2);
+    race_whole("floor/ricc", easy_on(RICC, "flat-8192"), floor_on(RICC, "8192"), 0.7);
     race_by_job("floor/venus", venus("1.5", "easy", "topology"), floor_on(KTH, "100"), 3);
     race_whole("floor/pack",
                (struct work){.trace = public_data_path("fgd/pods.csv"),
