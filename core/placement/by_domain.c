@@ -50,19 +50,19 @@ static uint64_t *fullest_of(struct search *search, const uint64_t *from, uint32_
     return search->subset;
 }
 
-/* Fills search->stocked with the children that have members of the set, and returns their end. */
-static struct stocked_domain *list_children(struct search *search, const uint64_t *set,
-                                            uint32_t parent)
+/* Fills search->children with the children that have members of the set, and returns their end. */
+static struct domain_count *list_children(struct search *search, const uint64_t *set,
+                                          uint32_t parent)
 {
     const struct domain *domains = search->machine->domains;
-    struct stocked_domain *end = search->stocked;
+    struct domain_count *end = search->children;
     uint32_t end_node = domains[parent].end_node, node = domains[parent].first_node;
 
     while ((node = bitmap_next(set, node, end_node)) < end_node) {
         uint32_t child = search->machine->leaf_of[node];
         while (domains[child].parent != parent)
             child = domains[child].parent;
-        *end++ = (struct stocked_domain){child, bitmap_count(set, node, domains[child].end_node)};
+        *end++ = (struct domain_count){child, bitmap_count(set, node, domains[child].end_node)};
         node = domains[child].end_node;
     }
     return end;
@@ -70,12 +70,12 @@ static struct stocked_domain *list_children(struct search *search, const uint64_
 
 /* Takes whole children, those with the most first, until one has all that is still wanted. Returns
  * the one of those that has the fewest. */
-static uint32_t take_children(struct search *search, uint64_t *from,
-                              const struct stocked_domain *end, uint32_t *wanted)
+static uint32_t take_children(struct search *search, uint64_t *from, const struct domain_count *end,
+                              uint32_t *wanted)
 {
     for (;;) {
-        struct stocked_domain *best = search->stocked;
-        for (struct stocked_domain *child = best + 1; child < end; child++)
+        struct domain_count *best = search->children;
+        for (struct domain_count *child = best + 1; child < end; child++)
             if (fits_better(child->count, best->count, *wanted))
                 best = child;
         if (best->count >= *wanted)

@@ -1,3 +1,5 @@
+/* Places the components of a heterogeneous job one after another, each on nodes that the earlier
+ * ones left, and tries other orders if one finds no room. */
 #include "core/placement/components.h"
 
 #include "core/base/bitmap.h"

@@ -1,3 +1,4 @@
+/* Picks the nodes of a job such as --gpus=12 or --ntasks=100, and deals its tasks out over them. */
 #include "core/placement/flexible.h"
 
 static uint32_t smaller(uint32_t a, uint32_t b)
@@ -42,7 +43,7 @@ static uint64_t *restart_picks(struct search *search, const uint64_t *nodes)
     search->tasks_left = layout->tasks;
     if (layout->required)
         bitmap_for_each(node, layout->required, 0, search->machine->node_count)
-            search_take(search, from, node);
+            search->picks[search->pick_count++].node = node;
     search_count_picks(search, from, 0);
     return from;
 }

@@ -1,4 +1,4 @@
-/* Which GPUs a job gets on each of its nodes. */
+/* Chooses the GPU indices that a job gets on each of its nodes, and writes the result as spans. */
 #include "core/base/bitmap.h"
 #include "core/mix.h"
 #include "core/placement/mesh.h"
@@ -69,7 +69,7 @@ static bool is_tightest(const struct search *search)
     return layout->components || is_component_tightest(search, layout, 0);
 }
 
-/* Then there is nothing to choose, and every node of the part gives the same. */
+/* Such a part has no GPUs to choose, so a run of its nodes becomes one span. */
 static bool takes_all_gpus(const struct search *search, const struct part *part)
 {
     return part->demand.gpus == search->machine->most.gpus && !part->demand.shares;
@@ -95,6 +95,7 @@ void place_gpus(const struct search *search, const struct placement_rule *rule,
             mask = rule->as_slurm
                        ? bits_take_lowest(space_free_mask(space, pick.node), demand->gpus)
                        : choose_gpus(search, space, pick.node, demand->gpus, rails);
+        assert(demand->shares || bits_count(mask) == demand->gpus);
         nodes = !rule->choose_gpus && takes_all_gpus(search, part) ? search_run_from(search, i) : 1;
         if (i && search->picks[i - 1].node + 1 == pick.node &&
             search->picks[i - 1].part == pick.part && span[-1].gpu_mask == mask &&

@@ -1,3 +1,4 @@
+/* Finds the best-connected set of free GPUs in a node whose NVLinks do not join all pairs alike. */
 #include "core/placement/mesh.h"
 
 #include <stdbool.h>

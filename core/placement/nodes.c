@@ -1,4 +1,5 @@
-/* Drives a placement rule through a layout's parts and segments. */
+/* Chooses a job's nodes: first the required ones, then a domain for each segment, and then the
+ * nodes of each part, by asking the placement rule. */
 #include "core/base/bitmap.h"
 #include "core/placement/components.h"
 #include "core/placement/flexible.h"
@@ -15,7 +16,7 @@ static void sort_few_picks(struct pick *picks, uint32_t count)
     }
 }
 
-/* Nodes are picked once each, so a set of them is in order for free. */
+/* Puts the picks in node order. Many are sorted by adding them to a set and reading it back. */
 static void sort_picks(struct search *search)
 {
     struct pick *pick = search->picks, *end = pick + search->pick_count;
@@ -53,8 +54,8 @@ static void pick_up_to(struct search *search, const struct placement_rule *rule,
         rule->pick(search, search_candidates(search, part), domain, total - search->pick_count);
 }
 
-/* Unless the rule has its own way, its choice of one node with room around it settles the matter.
- */
+/* Chooses the domain for a segment. A rule with no function for that is asked for one node among
+ * the domains that have room, and the segment goes where that node is. */
 static uint32_t domain_for_segment(struct search *search, const struct placement_rule *rule,
                                    uint32_t within)
 {
@@ -198,6 +199,7 @@ static void place_one_component(struct search *search, const struct placement_ru
     if (layout->most_leaves && leaves_picked(search) > layout->most_leaves)
         place_again_under_largest_leaves(search, rule, within);
 
+    assert(search->pick_count == layout->node_count);
     struct pick *pick = search->picks;
     for (uint32_t part = 0; part < layout->part_count; part++)
         for (uint32_t i = 0; i < layout->parts[part].node_count; i++)

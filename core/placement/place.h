@@ -1,4 +1,12 @@
-/* From candidates to a proposal: first the nodes, then the GPUs on them. Nothing is claimed. */
+/* The placement search: which nodes and GPUs a job gets, once it is known to fit.
+ *
+ * The queue rule first gathers the job's candidates, the nodes with room for it now or at a planned
+ * time (space/fit.h). nodes.c then walks the job's parts and segments, and each time asks the
+ * placement rule (rule.h) for so many nodes of a set. A rule only states a preference: required
+ * nodes, blocks and limits on leaves are kept outside it, so no rule can fail or break them.
+ * flexible.c does the same for a job whose tasks may be dealt out freely, and components.c for a
+ * heterogeneous job. Last, gpus.c chooses the GPUs on each node. The result is a proposal, and
+ * nothing is claimed until the job starts. */
 #ifndef CORE_PLACEMENT_PLACE_H
 #define CORE_PLACEMENT_PLACE_H
 

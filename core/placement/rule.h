@@ -1,4 +1,5 @@
-/* Placement rules: which of the candidates a job gets. */
+/* What a placement rule is: a function that chooses some nodes from a job's candidates, and a few
+ * traits. The functions below are what rules build on. */
 #ifndef CORE_PLACEMENT_RULE_H
 #define CORE_PLACEMENT_RULE_H
 
@@ -56,7 +57,7 @@ void search_count_domains(struct search *search, const uint64_t *set, uint32_t d
 /* Takes search->preferred before any other node. */
 pick_function pick_preferred;
 
-/* Of two counts: the smaller that holds what is wanted, and failing that the larger. */
+/* Best fit: whether `count` beats `best`. The smaller that is enough wins, and else the larger. */
 static inline bool fits_better(uint32_t count, uint32_t best, uint32_t wanted)
 {
     return best >= wanted ? count >= wanted && count < best : count > best;
@@ -94,7 +95,8 @@ uint32_t search_keep_roomiest(const struct search *search, uint64_t *nodes, uint
 
 static inline void search_take(struct search *search, uint64_t *from, uint32_t node)
 {
-    from[node / 64] &= ~(UINT64_C(1) << (node % 64));
+    assert(bitmap_has(from, node));
+    bitmap_remove(from, node);
     search->picks[search->pick_count++].node = node;
 }
 

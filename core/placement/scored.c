@@ -101,7 +101,7 @@ static uint64_t hash_wanted(const struct rs_core *core, const struct rs_part *wa
     return mix_in(mix_in(mix_in(hash, wanted->gpus), wanted->shares), wanted->cpus);
 }
 
-/* Never 0. Which GPU has what does not matter, so the shared ones are summed. */
+/* The key of a kept score, never 0. Shared GPUs are summed, since their order does not matter. */
 static uint64_t hash_room(const struct space *space, uint32_t node, uint64_t wanted_hash)
 {
     const struct rs_node *hardware = &space->machine->nodes[node];
@@ -145,7 +145,7 @@ static void score_leaf(const struct search *search, const struct rs_job_view *jo
     }
 }
 
-/* Those that have any of the nodes. */
+/* Scores the leaves that have any of the nodes. */
 static void score_leaves(const struct search *search, const struct rs_job_view *job,
                          const uint64_t *nodes, uint32_t domain)
 {
@@ -209,7 +209,7 @@ static uint64_t *thin_out(struct search *search, const uint64_t *from, uint32_t 
     return rivals;
 }
 
-/* Those that would be the best in turn, where no score changes and ties go by number. */
+/* Also takes the nodes that tie with `best`. No score changes, so they would come next anyway. */
 static void take_equals(struct search *search, uint64_t *from, uint64_t *rivals, uint32_t best,
                         uint32_t end_node, uint32_t total)
 {

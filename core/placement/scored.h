@@ -1,4 +1,4 @@
-/* For a placement rule that is a policy's score. */
+/* What a placement rule needs if it works by giving each node a score, as plugins and "fgd" do. */
 #ifndef CORE_PLACEMENT_SCORED_H
 #define CORE_PLACEMENT_SCORED_H
 

@@ -1,3 +1,5 @@
+/* Takes a job's shards or MPS units from one GPU of a node, or from several where the site allows
+ * it. */
 #include "core/placement/shares.h"
 
 /* The GPU to take from next: Slurm takes the first with room, other rules the fullest, and those

@@ -1,4 +1,4 @@
-/* Which GPUs of a node give a job its shares. */
+/* Which GPUs of a node give a job its shares: Slurm's shards or MPS units. */
 #ifndef CORE_PLACEMENT_SHARES_H
 #define CORE_PLACEMENT_SHARES_H
 

@@ -1,5 +1,5 @@
-/* Slurm's choice of nodes under topology/tree, topology/block or no topology. How full a candidate
- * is plays no part in it. */
+/* Slurm's choice of nodes under topology/tree, topology/block or no topology. Nodes of lower weight
+ * come first. How full a candidate is plays no part, except for a job with a total of GPUs. */
 #include "core/base/bitmap.h"
 #include "core/state.h"
 

@@ -1,4 +1,9 @@
-/* Slurm's choice among the leaves of topology/tree that a job does not use yet. */
+/* Slurm's choice among the leaves of topology/tree that a job does not use yet.
+ *
+ * Leaves are compared in the order of topology.conf. One that is nearer to the job's nodes wins if
+ * it holds the rest of the job. Of two as near, the smaller that holds the rest wins. If neither
+ * does, their parents are compared, and under one parent the larger wins. The job takes from the
+ * winner, and the comparison is repeated until it has enough. */
 #include "core/base/bitmap.h"
 #include "core/placement/rule.h"
 
@@ -9,8 +14,8 @@ static void note_leaf_used(struct search *search, uint32_t leaf)
         search->domain_uses[at]++;
 }
 
-/* The hops from a leaf to all that are used, less those from the root: each step down leads towards
- * the ones below it, and away from the rest. */
+/* The sum of hops from a leaf to the leaves that the job uses, less the same sum from the root.
+ * Each step down is one hop nearer to the used leaves below it, and one further from the others. */
 static int64_t hops_from(const struct search *search, uint32_t leaf)
 {
     const struct domain *domains = search->machine->domains;

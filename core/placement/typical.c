@@ -1,3 +1,5 @@
+/* Counts the kinds of request seen so far, and picks the common ones, for which the rule "fgd"
+ * tries to leave room. */
 #include "core/placement/typical.h"
 
 #include <stdlib.h>

@@ -1,3 +1,5 @@
+/* Tests a fit in two steps. Gathering makes the set of candidate nodes for each part of a layout.
+ * The test then only counts candidates: in the whole cluster, in a block, or under a few leaves. */
 #include "core/space/fit.h"
 
 #include "core/array.h"
@@ -15,8 +17,8 @@ bool search_init(struct search *search, const struct machine *machine)
     search->picks = calloc(2 * (size_t)machine->node_count, sizeof *search->picks);
     search->mesh_choices = calloc(MESH_CHOICES, sizeof *search->mesh_choices);
     search->leaf_rows = calloc(machine->leaf_count, sizeof *search->leaf_rows);
-    search->stocked = calloc(machine->domain_count, sizeof *search->stocked);
-    if (!search->leaf_rows || !search->stocked || !search->subset || !search->domain_counts ||
+    search->children = calloc(machine->domain_count, sizeof *search->children);
+    if (!search->leaf_rows || !search->children || !search->subset || !search->domain_counts ||
         !search->picks || !search->mesh_choices)
         return false;
     search->preferred = search->subset + words;
@@ -46,7 +48,7 @@ void search_clear(struct search *search)
     free(search->subset);
     free(search->domain_counts);
     free(search->leaf_rows);
-    free(search->stocked);
+    free(search->children);
     free(search->picks);
     free(search->mesh_choices);
 }
@@ -56,6 +58,7 @@ void search_gather(struct search *search, const struct space *space, const struc
 {
     size_t words = search->machine->words;
 
+    assert(layout->part_count * words <= search->candidate_capacity);
     search->layout = layout;
     search->by_free = space->by_free;
     for (uint32_t i = 0; i < layout->part_count; i++) {
@@ -272,7 +275,7 @@ bool fit_needs_only_counts(const struct layout *layout)
            !layout->components;
 }
 
-/* At least as many as the demand has candidates. */
+/* An upper bound on the part's candidates, from the counts of free GPUs alone. */
 static uint32_t candidates_at_most(const struct space *space, const struct part *part)
 {
     const struct demand *demand = &part->demand;

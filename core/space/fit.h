@@ -1,5 +1,8 @@
-/* Whether a shape fits. That depends on the space alone: a placement rule only chooses among the
- * ways in which it does, so a promise made here holds under every rule. */
+/* Whether a job fits in what is free, which is what Slurm's select plugin tests before it chooses.
+ *
+ * The answer depends on the free resources alone, and never on the placement rule. More free
+ * resources never turn a yes into a no, except for a job of several components. So a start that a
+ * queue rule promises holds under every placement rule. */
 #ifndef CORE_SPACE_FIT_H
 #define CORE_SPACE_FIT_H
 
@@ -7,14 +10,14 @@
 
 enum { MESH_CHOICES = 1024 };
 
-/* A question that was put to mesh_best, and its answer. */
+/* A remembered result of mesh_best, which is slow. */
 struct mesh_choice {
     const uint8_t *link_counts;
     uint64_t free_mask, preferred, chosen;
 };
 
-struct stocked_domain {
-    uint32_t domain, count; /* of its candidates */
+struct domain_count {
+    uint32_t domain, count; /* how many candidates it has */
 };
 
 /* Leaves of one switch that follow each other in machine->leaves. */
@@ -29,10 +32,13 @@ struct search {
     const struct layout *layout;
     uint64_t *candidates;    /* a set for each part: see search_candidates */
     const uint64_t *by_free; /* nodes by their free GPUs, laid out as in a space */
+    /* Scratch sets of nodes. A placement rule may overwrite `subset` and `lightest`. The others
+     * belong to its callers, and last while it runs. */
     uint64_t *subset, *preferred, *narrowed, *taken, *lightest, *fullest;
+    /* By domain: its candidates, the job's leaves in it, and its room for tasks. */
     uint32_t *domain_counts, *domain_uses, *domain_tasks;
     struct leaf_row *leaf_rows;
-    struct stocked_domain *stocked;
+    struct domain_count *children;
     uint32_t *part_of; /* by node */
     uint64_t *trial_candidates;
     struct pick *trial_picks;
@@ -64,7 +70,7 @@ static inline uint64_t *search_candidates(const struct search *search, uint32_t 
     return search->candidates + part * search->machine->words;
 }
 
-/* How many picks from the `first` are of one part and on consecutive nodes. */
+/* The length of the run of picks, from the `first` on, that have one part and consecutive nodes. */
 static inline uint32_t search_run_from(const struct search *search, uint32_t first)
 {
     const struct pick *picks = search->picks + first;
@@ -83,10 +89,12 @@ void search_gather(struct search *search, const struct space *space, const struc
 /* These look at the candidates last gathered. */
 uint32_t search_count_in(const struct search *search, uint32_t part, uint32_t domain);
 bool search_fits_in(const struct search *search, uint32_t domain);
-/* Of a domain in the segments' tier: how many it has room for, and how many required nodes bind. */
+/* For a domain of the segments' tier: how many segments it has room for, and how many it must get
+ * because it has required nodes. */
 uint32_t search_segments_in(const struct search *search, uint32_t domain);
 uint32_t search_segments_required_in(const struct search *search, uint32_t domain);
-/* Fills `nodes` with the layout's most_leaves fullest in candidates, and counts those. */
+/* Fills `nodes` with the most_leaves leaves that have the most candidates. Returns how many
+ * candidates those have. */
 uint32_t search_largest_leaves(const struct search *search, uint32_t domain, uint64_t *nodes);
 /* Of a flexible layout: how many tasks a node has room for, and the fewest nodes on which it fits.
  */

@@ -1,3 +1,4 @@
+/* Copies and checks the caller's nodes, and builds the tree of domains from their ranges. */
 #include "core/space/machine.h"
 
 #include <stdlib.h>

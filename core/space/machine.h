@@ -1,4 +1,5 @@
-/* What never changes: the nodes, and the tree of domains above them. */
+/* The cluster's hardware, as in slurm.conf and topology.conf: the nodes, and the tree of domains
+ * above them. A domain is the range of nodes under one switch, or in one block. */
 #ifndef CORE_SPACE_MACHINE_H
 #define CORE_SPACE_MACHINE_H
 

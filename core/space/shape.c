@@ -1,3 +1,5 @@
+/* Builds the shape of a whole job, joining the components of a heterogeneous one, and bounds what a
+ * flexible job may come to take. */
 #include "core/space/shape.h"
 
 #include <stdlib.h>

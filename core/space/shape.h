@@ -20,8 +20,8 @@
 struct part {
     struct demand demand;
     uint32_t node_count;
-    /* Earlier parts with the same eligible nodes demand more, so whatever they take was a candidate
-     * for this one: it fits exactly when it has this many candidates. */
+    /* Its own nodes and those of the earlier parts with the same eligible nodes. Those parts demand
+     * more, so every node that they take is one of this part's candidates. */
     uint32_t candidates_needed;
     const uint64_t *eligible; /* NULL for all nodes */
     uint32_t component;
@@ -34,8 +34,8 @@ struct layout {
     uint32_t node_count;
     uint32_t tightest_height; /* of the lowest domain that holds it when all is idle */
 
-    /* Each segment lies in one domain of this tier. Of several, every node must meet the first
-     * part's demand, and so must required nodes and the nodes under most_leaves. */
+    /* Each segment lies in one domain of the tier at this height. Where a job has several segments,
+     * required nodes or most_leaves, those nodes must all have room for its largest part. */
     uint32_t segment_nodes, segment_height;
     const uint64_t *required; /* NULL for none */
     uint32_t required_count, most_leaves;
@@ -51,7 +51,7 @@ struct layout {
     struct component {
         const struct layout *layout;
         uint32_t first_part;
-        uint32_t hardest; /* the component that is this far down the order of difficulty */
+        uint32_t hardest; /* in the nth entry: the index of the nth hardest to place */
     } * components;
     uint32_t component_count;
 };
@@ -75,7 +75,7 @@ struct shape {
     uint32_t layout_count;
     uint64_t gpus;            /* whole ones; the fewest that any layout takes */
     uint32_t exclusive_nodes; /* the fewest empty nodes that any layout needs */
-    uint32_t full_nodes;      /* and the fewest on which it takes as many GPUs as any node has */
+    uint32_t full_nodes;      /* the fewest nodes on which it takes the most GPUs that a node has */
     bool any_empty_nodes;     /* it asks for exclusive_nodes anywhere, and for nothing else */
     bool needs_nodes_away;    /* it fits only with nodes that are not on the roster */
     uint64_t *node_sets;      /* what the layouts point into */

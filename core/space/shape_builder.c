@@ -1,3 +1,6 @@
+/* Each build_ function tries one way of cutting the request, and finish_layout keeps the result if
+ * the idle cluster holds it. A request that is left with no layout can never run, and its shape
+ * says why. */
 #include "core/space/shape_builder.h"
 
 #include <stdlib.h>
@@ -98,7 +101,8 @@ static void add_part(struct builder *builder, uint32_t node_count, uint32_t gpus
     add_demand(builder, node_count, demand, size);
 }
 
-/* Of the smallest blocks by their stated size, or else the lowest domain with candidates enough. */
+/* The height of the smallest blocks whose stated size holds a segment. Without blocks, that of the
+ * lowest domain with enough candidates. */
 static uint32_t tier_for_segment(const struct builder *builder, uint32_t segment_nodes)
 {
     const struct machine *machine = builder->healthy->machine;
@@ -114,7 +118,8 @@ static uint32_t tier_for_segment(const struct builder *builder, uint32_t segment
     return height;
 }
 
-/* Only for a job of one segment, whose nodes are alike and all free to choose. */
+/* Adds Slurm's limit on how many smaller blocks a job may touch. It is modelled only for a job of
+ * one segment and one part, with no required nodes. */
 static void limit_blocks(const struct machine *machine, struct layout *layout)
 {
     struct block_limit limit = machine_block_limit(machine, layout->segment_nodes);
@@ -389,7 +394,7 @@ static bool has_any_node(const struct builder *builder)
     return false;
 }
 
-/* A job that took its second-best layout is judged by what the best could have had. */
+/* Whether a placement is the tightest is judged against the best of all the layouts. */
 static void share_tightest_height(struct shape *shape)
 {
     uint32_t lowest = UINT32_MAX;

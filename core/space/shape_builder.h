@@ -1,4 +1,4 @@
-/* The ways to lay out one component of a request. */
+/* Cuts one component of a request into nodes: the layouts in which this cluster could run it. */
 #ifndef CORE_SPACE_SHAPE_BUILDER_H
 #define CORE_SPACE_SHAPE_BUILDER_H
 

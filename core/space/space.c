@@ -1,3 +1,8 @@
+/* Claims and releases resources on nodes, and finds the nodes that have room for a demand.
+ *
+ * A job on alike nodes often takes thousands of them whole. Those are moved between the sets a word
+ * at a time and noted in `whole`, and a node's own record is brought up to date only if it is
+ * needed. */
 #include "core/space/space.h"
 
 #include <stdlib.h>
@@ -7,7 +12,7 @@ static bool is_open(const struct node_state *state)
     return !state->down && !state->exclusive;
 }
 
-/* Every change to a node stands between these two. */
+/* A node is taken out of the sets and counts before any change to it, and put back after. */
 static inline void unindex(struct space *space, uint32_t node)
 {
     struct node_state *state = &space->nodes[node];
@@ -18,6 +23,7 @@ static inline void unindex(struct space *space, uint32_t node)
     }
     if (!is_open(state))
         return;
+    assert(bitmap_has(space_with_free(space, state->free_gpus), node));
     bitmap_remove(space_with_free(space, state->free_gpus), node);
     space->count_by_free[state->free_gpus]--;
     space->free_gpus -= state->free_gpus;
@@ -98,7 +104,7 @@ static uint32_t *shares_on(const struct space *space, uint32_t node, uint32_t gp
     return &space->shares_held[(size_t)node * space->machine->most.gpus + gpu];
 }
 
-/* Whatever its health. */
+/* The shares of the GPU that no job holds, even if it is drained. */
 static uint32_t shares_left(const struct space *space, uint32_t node, uint32_t gpu)
 {
     uint32_t all = space->machine->nodes[node].shares_a_gpu;
@@ -132,6 +138,10 @@ static void claim_node(struct space *space, const struct rs_span *span, uint32_t
     struct node_state *state = &space->nodes[node];
 
     unindex(space, node);
+    assert(span->shares || !(state->exclusive || (state->held_gpus & span->gpu_mask)));
+    assert(span->exclusive
+               ? !state->holders
+               : span->cpus <= state->free_cpus && span->memory_mib <= state->free_memory_mib);
     state->held_gpus |= span->gpu_mask;
     state->free_cpus -= span->exclusive ? 0 : span->cpus;
     state->free_memory_mib -= span->exclusive ? 0 : span->memory_mib;
@@ -147,6 +157,7 @@ static void release_node(struct space *space, const struct rs_span *span, uint32
     struct node_state *state = &space->nodes[node];
 
     unindex(space, node);
+    assert(state->holders && (state->held_gpus & span->gpu_mask) == span->gpu_mask);
     if (!span->shares || !(*shares_on(space, node, bits_lowest(span->gpu_mask)) -= span->shares))
         state->held_gpus &= ~span->gpu_mask;
     state->free_cpus += span->exclusive ? 0 : span->cpus;
@@ -156,7 +167,8 @@ static void release_node(struct space *space, const struct rs_span *span, uint32
     reindex(space, node);
 }
 
-/* Whether it takes a node between having everything free and having no GPU to offer. */
+/* Whether the span takes all the GPUs of alike nodes, and nothing that has to be counted by node.
+ */
 static inline bool takes_whole_nodes(const struct space *space, const struct rs_span *span)
 {
     const struct machine *machine = space->machine;
@@ -165,8 +177,8 @@ static inline bool takes_whole_nodes(const struct space *space, const struct rs_
            (span->exclusive || (span->gpu_mask && !span->cpus && !span->memory_mib));
 }
 
-/* Of such a span's nodes in one word, moves those that are healthy and have no other holder, in
- * the sets alone. Returns the rest. */
+/* Claims or releases one word of such a span's nodes, by changing only the sets. Returns the nodes
+ * for which that will not do, because they are impaired or have another holder. */
 static inline uint64_t move_whole_nodes(struct space *space, const struct rs_span *span,
                                         uint32_t word, uint64_t nodes, bool claims)
 {

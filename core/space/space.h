@@ -1,5 +1,6 @@
-/* What is free on every node, indexed so that a fit is a few counts and a search a few words.
- * The core keeps several: now, a promised time, the nodes that are up, the healthy cluster. */
+/* Which GPUs, CPUs and memory are free on every node, as select/cons_tres keeps track of them.
+ * Nodes are also kept in sets by their count of free GPUs, so most questions need only a few counts
+ * or words. The core has several spaces: the cluster now, at a promised time, and idle. */
 #ifndef CORE_SPACE_SPACE_H
 #define CORE_SPACE_SPACE_H
 
