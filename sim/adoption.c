@@ -4,7 +4,6 @@
 #include "sim/attempts.h"
 #include "sim/gpu_books.h"
 #include "sim/job_notes.h"
-#include "sim/requests.h"
 #include "topologies/hostlist.h"
 #include "topologies/slurm/site.h"
 
@@ -91,7 +90,8 @@ static bool adopt(struct adoption *adoption, uint32_t index)
     struct rs_request *request, plain = {.size = sizeof plain, .nodes = 1};
 
     if (!find_spans(adoption, &world->workload->jobs[index]) ||
-        !request_for(world, index, &request))
+        !resolve_request(world->resolver, &world->workload->jobs[index], world->options->cautions,
+                         &request, world->error))
         return false;
 
     const struct rs_decision start = {

@@ -5,7 +5,6 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "sim/allocator.h"
-#include "sim/allowed.h"
 #include "sim/flows.h"
 #include "sim/health.h"
 #include "sim/ledger.h"
@@ -13,6 +12,7 @@
 #include "sim/pace.h"
 #include "sim/probing.h"
 #include "sim/waiting.h"
+#include "workloads/job/allowed.h"
 
 /* Without a bound, a policy that never lets a job save any work would never end. */
 #define MOST_FRUITLESS_PREEMPTIONS 1000

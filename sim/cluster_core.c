@@ -2,18 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "core/railsim_policy.h"
 #include "topologies/slurm/site.h"
-
-uint32_t cluster_gpu_type_named(const struct cluster *cluster, const char *name)
-{
-    for (uint32_t type = 1; type <= cluster->gpu_types.count; type++)
-        if (strcasecmp(names_text(&cluster->gpu_types, type), name) == 0)
-            return type;
-    return NO_SUCH_GPU_TYPE;
-}
 
 struct rs_node cluster_core_node(const struct cluster *cluster, uint32_t node)
 {

@@ -6,11 +6,6 @@
 #include "input/journal/journal.h"
 #include "topologies/cluster.h"
 
-#define NO_SUCH_GPU_TYPE UINT32_MAX
-
-/* In any case. A type that the cluster lacks gets a number that no node has. */
-uint32_t cluster_gpu_type_named(const struct cluster *cluster, const char *name);
-
 /* A node as the core takes it, for RS_NODE_DEFINE. */
 struct rs_node cluster_core_node(const struct cluster *cluster, uint32_t node);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "topologies/slurm/site.h"
+#include "workloads/job/resolve.h"
 
 static bool has_fractions(const struct workload *workload)
 {
@@ -30,15 +31,6 @@ static const struct site_partition *partition_of(const struct workload *workload
     uint32_t number = *name ? site_find_partition(site, name) : site->default_partition;
 
     return number ? &site->partitions[number - 1] : NULL;
-}
-
-/* One that ran for longer than the default must have asked for more. */
-static int64_t usual_limit_us(const struct job *job, const struct site_partition *partition)
-{
-    int64_t limit_us = job->work_us <= partition->default_time_us ? partition->default_time_us
-                                                                  : partition->max_time_us;
-
-    return limit_us == SITE_NO_LIMIT_US ? 0 : limit_us;
 }
 
 struct fitting {
@@ -83,19 +75,28 @@ static bool fit_association(const struct fitting *fitting, const struct job *job
     return number != 0;
 }
 
-static bool fit_job(const struct fitting *fitting, struct job *job)
+static bool fit_names(const struct fitting *fitting, const struct job *job)
 {
     const struct site_partition *partition = partition_of(fitting->workload, job, fitting->site);
 
-    if (!partition)
-        return true;
-    if (!job->limit_us)
-        job->limit_us = usual_limit_us(job, partition);
-    if (job->limit_us > partition->max_time_us || job->nodes > partition->max_nodes)
-        caution(fitting->cautions, workload_job_id(fitting->workload, job),
-                "over the MaxTime or MaxNodes of partition %.60s, and replayed all the same",
-                partition->name);
-    return fit_qos(fitting, job) && fit_association(fitting, job, partition);
+    return !partition || (fit_qos(fitting, job) && fit_association(fitting, job, partition));
+}
+
+/* A job that ran for longer than the default must have asked for more. */
+static bool fit_limit(struct resolver *resolver, const struct site *site, struct job *job)
+{
+    struct slurm_answer answer = {0};
+    struct resolved_job resolved;
+
+    if (!resolve_job(resolver, job, NULL, &resolved, &answer))
+        return false;
+
+    uint32_t partition = resolved.components->request.partition;
+
+    if (partition && job->work_us > resolved.limit_us)
+        resolved.limit_us = site->partitions[partition - 1].max_time_us;
+    job->limit_us = resolved.limit_us == SITE_NO_LIMIT_US ? 0 : resolved.limit_us;
+    return true;
 }
 
 bool fit_to_site(struct workload *workload, struct cluster *cluster, struct cautions *cautions)
@@ -106,8 +107,14 @@ bool fit_to_site(struct workload *workload, struct cluster *cluster, struct caut
 
     if (!site->from_slurm && has_fractions(workload))
         share_in_thousandths(cluster);
-    for (size_t i = 0; site->from_slurm && i < workload->job_count; i++)
-        if (!fit_job(&fitting, &workload->jobs[i]))
-            return false;
-    return true;
+    if (!site->from_slurm)
+        return true;
+
+    struct resolver *resolver = resolver_create(cluster, workload, RESOLVE_AS_HISTORY);
+    bool ok = resolver != NULL;
+
+    for (struct job *job = workload->jobs; ok && job < workload->jobs + workload->job_count; job++)
+        ok = fit_names(&fitting, job) && (job->limit_us || fit_limit(resolver, site, job));
+    resolver_destroy(resolver);
+    return ok;
 }

@@ -2,8 +2,8 @@
 #ifndef SIM_FIT_H
 #define SIM_FIT_H
 
-#include "sim/cautions.h"
 #include "topologies/cluster.h"
+#include "workloads/job/cautions.h"
 #include "workloads/workload.h"
 
 /* Under Slurm, a job with no limit gets its partition's, and the site gains the QOSs and

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/bitmap.h"
-#include "sim/allowed.h"
+#include "workloads/job/allowed.h"
 
 #define WHOLE_GPU (UINT32_C(1) << 30)
 

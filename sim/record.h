@@ -174,16 +174,6 @@ struct run_record {
     struct latency latency;
 };
 
-/* The processors that a job takes on a flat cluster. */
-static inline uint32_t flat_size_of(const struct job *job)
-{
-    if (job->gpus)
-        return job->gpus;
-    if (job->cpus)
-        return job->cpus;
-    return job->nodes ? job->nodes : 1;
-}
-
 void run_record_destroy(struct run_record *record);
 
 /* False when out of memory. */

@@ -4,7 +4,6 @@
 
 #include "sim/cluster_core.h"
 #include "sim/health.h"
-#include "sim/requests.h"
 #include "sim/tenure.h"
 
 enum level { WHOLE, LESS_THOSE_THAT_LEFT, LESS_SPARES, LESS_THOSE_TO_JOIN, LEVELS };
@@ -63,12 +62,7 @@ static bool try_at(struct world *world, enum level level, const struct rs_reques
 /* Its cautions were counted when it was submitted. */
 static bool request_again(const struct world *world, uint32_t job, struct rs_request **request)
 {
-    struct sim_options options = *world->options;
-    struct world quiet = *world;
-
-    options.cautions = NULL;
-    quiet.options = &options;
-    if (!request_for(&quiet, job, request))
+    if (!resolve_request(world->resolver, &world->workload->jobs[job], NULL, request, world->error))
         return false;
     (*request)->begin_us = 0;
     (*request)->array_limit = (*request)->most_leaves = 0;

@@ -19,7 +19,6 @@
 #include "sim/network/network.h"
 #include "sim/pace.h"
 #include "sim/probing.h"
-#include "sim/requests.h"
 #include "sim/shortfall.h"
 #include "sim/tenure.h"
 #include "sim/waiting.h"
@@ -174,13 +173,15 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
                           .workload = workload,
                           .options = options,
                           .error = error,
+                          .resolver = resolver_create(cluster, workload, RESOLVE_AS_HISTORY),
                           .node_gpus = cluster_most_node_gpus(cluster),
                           .wake_us = RS_NEVER};
 
-    if (!open_record(&world) || !allocator_open(&world) || !requests_open(&world) ||
-        !awaiting_open(&world) || !(flows_open(&world) || error_no_memory(error)) ||
-        !faults_open(&world) || !health_open(&world) || !probing_open(&world) ||
-        !adopt_running_jobs(&world) || !run_loop(&world) || !close_record(&world)) {
+    if (!open_record(&world) || !allocator_open(&world) ||
+        !(world.resolver || error_no_memory(error)) || !awaiting_open(&world) ||
+        !(flows_open(&world) || error_no_memory(error)) || !faults_open(&world) ||
+        !health_open(&world) || !probing_open(&world) || !adopt_running_jobs(&world) ||
+        !run_loop(&world) || !close_record(&world)) {
         run_record_destroy(world.record);
         world.record = NULL;
     }
@@ -190,7 +191,7 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
     probing_close(&world);
     flows_close(&world);
     allocator_close(&world);
-    requests_close(&world);
+    resolver_destroy(world.resolver);
     awaiting_close(&world);
     agenda_clear(&world.cancels);
     agenda_clear(&world.requeues);

@@ -4,10 +4,10 @@
 
 #include "input/error.h"
 #include "input/journal/journal.h"
-#include "sim/cautions.h"
 #include "sim/probe.h"
 #include "sim/record.h"
 #include "topologies/cluster.h"
+#include "workloads/job/cautions.h"
 #include "workloads/workload.h"
 
 #define CHECKPOINT_NEVER 0

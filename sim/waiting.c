@@ -8,7 +8,6 @@
 #include "sim/job_notes.h"
 #include "sim/ledger.h"
 #include "sim/probing.h"
-#include "sim/requests.h"
 #include "sim/shortfall.h"
 
 static void reject(struct world *world, uint32_t job, enum rs_reason reason)
@@ -84,7 +83,8 @@ static bool submit(struct world *world, uint32_t job)
         (struct job_record){.eligible_us = world->now_us, .start_us = NO_TIME, .end_us = NO_TIME};
     if (world->logged.journal)
         note_job(world, job);
-    if (!request_for(world, job, &request))
+    if (!resolve_request(world->resolver, &world->workload->jobs[job], world->options->cautions,
+                         &request, world->error))
         return false;
     if (!request)
         return waiting_note_rejection(world, job, RS_NEVER_REFUSED);

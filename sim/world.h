@@ -5,6 +5,7 @@
 #include "sim/progress.h"
 #include "sim/sim.h"
 #include "workloads/agenda.h"
+#include "workloads/job/resolve.h"
 #include "workloads/teams.h"
 
 /* Values of runner_of. A job is releasing from its attempt's end until the core hears of it. */
@@ -40,10 +41,9 @@ struct world {
 
     struct logged_core logged;
     struct rs_core *core; /* the same one, for questions */
-    struct requests *requests;
+    struct resolver *resolver;
     struct awaiting *awaiting;
     uint32_t node_gpus; /* the most on any node */
-    bool in_millicores; /* the core's CPUs are; only in a packing */
     int64_t wake_us, release_delay_us;
     uint64_t decide_calls;
     struct agenda releases; /* of jobs */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "input/decimal.h"
 #include "topologies/slurm/site.h"
@@ -66,4 +67,12 @@ bool gpu_type_is_mig(const char *gpu_type)
     const char *mark = strstr(gpu_type, "g.");
 
     return mark && mark > gpu_type && is_digit(mark[-1]) && is_digit(mark[2]);
+}
+
+uint32_t cluster_gpu_type_named(const struct cluster *cluster, const char *name)
+{
+    for (uint32_t type = 1; type <= cluster->gpu_types.count; type++)
+        if (strcasecmp(names_text(&cluster->gpu_types, type), name) == 0)
+            return type;
+    return NO_SUCH_GPU_TYPE;
 }

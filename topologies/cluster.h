@@ -68,6 +68,11 @@ void cluster_clear(struct cluster *cluster);
 bool cluster_is_built_in(const char *description);
 uint64_t cluster_gpus(const struct cluster *cluster); /* of the nodes that are in service */
 uint32_t cluster_most_node_gpus(const struct cluster *cluster);
+
+#define NO_SUCH_GPU_TYPE UINT32_MAX
+
+/* In any case. A type that the cluster lacks gets a number that no node has. */
+uint32_t cluster_gpu_type_named(const struct cluster *cluster, const char *name);
 /* Whether it names a slice of a GPU, as h100_3g.40gb does. */
 bool gpu_type_is_mig(const char *gpu_type);
 

@@ -90,7 +90,7 @@ static bool settle_repeat(struct id_index *index, struct id_slot *slot, size_t j
              index->intake->origins[job].unread_hash};
     uint32_t seen_before = index->rows_seen.count, number;
 
-    _Static_assert(sizeof row == 14 * sizeof(int64_t) + 34 * sizeof(uint32_t),
+    _Static_assert(sizeof row == sizeof row.job + sizeof row.details + sizeof row.unread_hash,
                    "rows are compared as bytes, so they must have no padding");
     row.job.id_at = slot->job;
     row.job.details = row.details.next_component = 0;

@@ -56,6 +56,32 @@ bool workload_set_details(struct workload *workload, struct job *job,
     return true;
 }
 
+struct job_geometry workload_geometry(const struct workload *workload, const struct job *job)
+{
+    uint32_t number = workload_details(workload, job)->geometry;
+    struct job_geometry geometry = {0};
+
+    if (number)
+        memcpy(&geometry, names_text(&workload->geometries, number), sizeof geometry);
+    return geometry;
+}
+
+struct job_description workload_describe(const struct workload *workload, const struct job *job)
+{
+    return (struct job_description){*job, *workload_details(workload, job),
+                                    workload_geometry(workload, job)};
+}
+
+bool workload_store(struct workload *workload, struct job_description *description)
+{
+    static const struct job_geometry NONE;
+    size_t size = memcmp(&description->geometry, &NONE, sizeof NONE) == 0 ? 0 : sizeof NONE;
+
+    return names_add(&workload->geometries, (const char *)&description->geometry, size,
+                     &description->details.geometry) &&
+           workload_set_details(workload, &description->job, &description->details);
+}
+
 bool workload_add_component(struct workload *workload, struct job *job, const struct job *component)
 {
     if (!ARRAY_RESERVE(workload->components, workload->component_capacity,
@@ -143,6 +169,7 @@ void workload_destroy(struct workload *workload)
     free(workload->details);
     free(workload->components);
     names_clear(&workload->texts);
+    names_clear(&workload->geometries);
     names_clear(&workload->gpu_types);
     names_clear(&workload->users);
     names_clear(&workload->accounts);

@@ -2,11 +2,20 @@
 
 #include "core/array.h"
 #include "sim/cluster_core.h"
-#include "sim/requests.h"
 #include "sim/rules.h"
 #include "topologies/slurm/site.h"
+#include "workloads/job/resolve.h"
 
 enum { PERCENT = 100 };
+
+struct packer {
+    const struct workload *workload;
+    const struct sim_options *options;
+    struct resolver *resolver;
+    struct rs_core *core;
+    struct logged_core logged;
+    struct error *error;
+};
 
 static void adapt_cluster(struct cluster *cluster, const struct order *ranks)
 {
@@ -20,21 +29,22 @@ static void adapt_cluster(struct cluster *cluster, const struct order *ranks)
 }
 
 /* `job` is NULL where no job is to blame. */
-static bool check(const struct world *world, enum rs_status status, const struct job *job)
+static bool check(const struct packer *packer, enum rs_status status, const struct job *job)
 {
     if (status == RS_NO_MEMORY)
-        return error_no_memory(world->error);
+        return error_no_memory(packer->error);
     if (status != RS_OK && status != RS_POLICY_FAULT)
-        return error_set(world->error, ERROR_INPUT, "the allocator refused the packing: %s",
+        return error_set(packer->error, ERROR_INPUT, "the allocator refused the packing: %s",
                          rs_status_text(status));
-    return rules_are_sound(world->options, world->core,
-                           job ? workload_job_id(world->workload, job) : NULL, world->error);
+    return rules_are_sound(packer->options, packer->core,
+                           job ? workload_job_id(packer->workload, job) : NULL, packer->error);
 }
 
 /* As in a replay, but with nothing to wait for. `request` is NULL if the site refuses the job. */
-static bool request_at_once(struct world *world, uint32_t index, struct rs_request **request)
+static bool request_at_once(struct packer *packer, uint32_t index, struct rs_request **request)
 {
-    if (!request_for(world, index, request))
+    if (!resolve_request(packer->resolver, &packer->workload->jobs[index],
+                         packer->options->cautions, request, packer->error))
         return false;
     if (*request) {
         (*request)->begin_us = (*request)->patience_us = 0;
@@ -43,46 +53,47 @@ static bool request_at_once(struct world *world, uint32_t index, struct rs_reque
     return true;
 }
 
-static bool foretell_jobs(struct world *world)
+static bool foretell_jobs(struct packer *packer)
 {
-    for (uint32_t i = 0; i < world->workload->job_count; i++) {
+    for (uint32_t i = 0; i < packer->workload->job_count; i++) {
         struct rs_request *request;
 
-        if (!request_at_once(world, i, &request))
+        if (!request_at_once(packer, i, &request))
             return false;
 
         const struct rs_event event = {
             .size = sizeof event, .kind = RS_FORETELL, .request = request};
-        if (request && !check(world, rs_apply(world->core, 0, &event), NULL))
+        if (request && !check(packer, rs_apply(packer->core, 0, &event), NULL))
             return false;
     }
     return true;
 }
 
-static bool try_to_place(struct world *world, uint32_t index, uint64_t id, bool *placed)
+static bool try_to_place(struct packer *packer, uint32_t index, uint64_t id, bool *placed)
 {
-    const struct job *job = &world->workload->jobs[index];
+    const struct job *job = &packer->workload->jobs[index];
     struct rs_event event = {.size = sizeof event, .kind = RS_SUBMIT, .job = id};
     struct rs_request *request;
     int64_t wake_us;
 
     *placed = false;
-    if (!request_at_once(world, index, &request))
+    if (!request_at_once(packer, index, &request))
         return false;
     if (!request)
         return true;
     event.request = request;
-    if (!check(world, rs_apply(world->core, 0, &event), job) ||
-        !check(world, rs_decide(world->core, 0, &wake_us), job))
+    if (!check(packer, rs_apply(packer->core, 0, &event), job) ||
+        !check(packer, rs_decide(packer->core, 0, &wake_us), job))
         return false;
-    for (const struct rs_decision *decision; (decision = rs_next_decision(world->core));) {
+    for (const struct rs_decision *decision; (decision = rs_next_decision(packer->core));) {
         *placed |= decision->kind == RS_START;
         if (decision->kind == RS_REJECT)
-            caution(world->options->cautions, workload_job_id(world->workload, job),
+            caution(packer->options->cautions, workload_job_id(packer->workload, job),
                     "dropped even from an empty cluster: %s", rs_reason_text(decision->reason));
     }
     event = (struct rs_event){.size = sizeof event, .kind = RS_CANCEL, .job = id};
-    return !rs_stats(world->core)->waiting || check(world, rs_apply(world->core, 0, &event), job);
+    return !rs_stats(packer->core)->waiting ||
+           check(packer, rs_apply(packer->core, 0, &event), job);
 }
 
 /* Halves go to the even number. */
@@ -112,52 +123,52 @@ static bool add_to_curve(struct packing *packing)
     return true;
 }
 
-static bool admit_arrivals(struct world *world, const struct order *arrivals,
+static bool admit_arrivals(struct packer *packer, const struct order *arrivals,
                            struct packing *packing)
 {
     for (size_t i = 0; i < arrivals->count; i++) {
-        uint64_t milli = job_gpu_milli(world->workload, &world->workload->jobs[arrivals->items[i]]);
+        uint64_t milli =
+            job_gpu_milli(packer->workload, &packer->workload->jobs[arrivals->items[i]]);
         bool placed;
 
-        if (!try_to_place(world, arrivals->items[i], i, &placed))
+        if (!try_to_place(packer, arrivals->items[i], i, &placed))
             return false;
         packing->arrived++;
         packing->arrived_milli += milli;
         packing->placed += placed;
         packing->allocated_milli += placed ? milli : 0;
         if (!add_to_curve(packing))
-            return error_no_memory(world->error);
+            return error_no_memory(packer->error);
     }
     return true;
 }
 
-static bool open_core(struct world *world)
+static bool open_core(struct packer *packer, const struct cluster *cluster)
 {
-    struct rs_config config = rules_config(world->options, &world->logged);
+    struct rs_config config = rules_config(packer->options, &packer->logged);
 
     config.queue = "fcfs";
     config.queue_policy = NULL;
-    return check(world, cluster_core_create(world->cluster, config, &world->core), NULL);
+    return check(packer, cluster_core_create(cluster, config, &packer->core), NULL);
 }
 
 bool pack(struct cluster *cluster, const struct workload *workload,
           const struct sim_options *options, const struct order *arrivals,
           const struct order *ranks, struct packing *packing, struct error *error)
 {
-    struct world world = {.cluster = cluster,
-                          .workload = workload,
-                          .options = options,
-                          .error = error,
-                          .node_gpus = cluster_most_node_gpus(cluster),
-                          .in_millicores = true};
-
     adapt_cluster(cluster, ranks);
+
+    struct packer packer = {.workload = workload,
+                            .options = options,
+                            .error = error,
+                            .resolver = resolver_create(cluster, workload, RESOLVE_IN_MILLICORES)};
+
     packing->capacity_milli = cluster_gpus(cluster) * THOUSANDTHS;
 
-    bool done = requests_open(&world) && open_core(&world) && foretell_jobs(&world) &&
-                admit_arrivals(&world, arrivals, packing);
+    bool done = (packer.resolver || error_no_memory(error)) && open_core(&packer, cluster) &&
+                foretell_jobs(&packer) && admit_arrivals(&packer, arrivals, packing);
 
-    rs_destroy(world.core);
-    requests_close(&world);
+    rs_destroy(packer.core);
+    resolver_destroy(packer.resolver);
     return done;
 }

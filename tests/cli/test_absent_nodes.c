@@ -66,6 +66,7 @@ static const char *slurm_conf(const char *more_nodes)
 {
     return scratch_file(
         "slurm.conf", text_printf("GresTypes=gpu\nSelectType=select/cons_tres\n"
+                                  "SelectTypeParameters=CR_Core\n"
                                   "PriorityType=priority/multifactor\nPriorityWeightJobSize=1000\n"
                                   "PriorityWeightAge=1000\nPriorityMaxAge=1-0\n"
                                   "NodeName=n[1-6] CPUs=96 Gres=gpu:h100:8\n%s\n"

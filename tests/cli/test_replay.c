@@ -173,7 +173,7 @@ static void a_team_that_cannot_gather_times_out_aloud(void **state)
 static const char *on_site(const char *settings, const char *jobs)
 {
     scratch_file("slurm.conf",
-                 "SelectType=select/cons_tres\nGresTypes=gpu,shard\n"
+                 "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\nGresTypes=gpu,shard\n"
                  "PreemptType=preempt/qos\nPreemptMode=REQUEUE\n"
                  "NodeName=n1 CPUs=8 Gres=gpu:2,shard:8\n"
                  "NodeName=n2 CPUs=8 Gres=gpu:2 Features=fast\n"

@@ -4,7 +4,7 @@
 
 #include "core/base/bitmap.h"
 
-const struct field JOB_FIELDS[] = {
+const struct field SQUEUE_FIELDS[] = {
     {'i', "JobArrayID", "JOBID"},
     {'A', "JobID", "JOBID"},
     {'F', "ArrayJobID", "ARRAY_JOB_ID"},
@@ -61,7 +61,7 @@ const char *job_state_code(enum job_state state)
 
 struct amounts job_amounts_asked(const struct job_row *row)
 {
-    const struct slurm_component *component = component_of(row);
+    const struct resolved_component *component = component_of(row);
     const struct rs_request *request = &component->request;
     struct amounts amounts = {.nodes = request->nodes ? request->nodes : 1,
                               .cpus = request->cpus,

@@ -8,7 +8,7 @@
 /* In place of a letter, for fields that only -O has. */
 enum { JOB_TRES = 1, JOB_TRES_PER_JOB, JOB_TASKS, JOB_RESTARTS };
 
-extern const struct field JOB_FIELDS[];
+extern const struct field SQUEUE_FIELDS[];
 
 /* By its letter in squeue's -o. */
 const char *job_field(struct console *console, const struct job_row *row, char letter);
@@ -17,7 +17,7 @@ int64_t job_run_time_us(const struct console *console, const struct typed_job *j
 const char *job_state_name(enum job_state state);
 const char *job_state_code(enum job_state state);
 
-static inline const struct slurm_component *component_of(const struct job_row *row)
+static inline const struct resolved_component *component_of(const struct job_row *row)
 {
     return &row->job->terms->resolved.components[row->component];
 }

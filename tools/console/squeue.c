@@ -69,7 +69,7 @@ static void print_rows(struct console *console, const struct columns *columns, s
     for (size_t i = 0; i < rows.count; i++) {
         for (size_t j = 0; j < columns->count; j++)
             values[j] =
-                job_field(console, sorted[i].row, JOB_FIELDS[columns->column[j].field].letter);
+                job_field(console, sorted[i].row, SQUEUE_FIELDS[columns->column[j].field].letter);
         columns_print(columns, values);
     }
 }
@@ -87,7 +87,7 @@ static bool knows_job(struct console *console, const char *ids)
 
 bool command_squeue(struct console *console, int count, char **words)
 {
-    struct columns columns = {.command = "squeue", .fields = JOB_FIELDS};
+    struct columns columns = {.command = "squeue", .fields = SQUEUE_FIELDS};
     struct typed_options options;
     struct job_rows rows;
 

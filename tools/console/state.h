@@ -5,7 +5,7 @@
 
 #include "tools/console/text.h"
 #include "topologies/slurm/site.h"
-#include "workloads/slurm/resolve.h"
+#include "workloads/slurm/submission.h"
 
 /* The clock starts at 2026-01-01T00:00:00, so that a transcript is the same every time. */
 #define CONSOLE_ORIGIN_US (INT64_C(1767225600) * SECOND_US)

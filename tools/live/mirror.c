@@ -4,7 +4,6 @@
 #include "core/base/bitmap.h"
 #include "sim/cluster_core.h"
 #include "sim/job_notes.h"
-#include "sim/requests.h"
 #include "sim/rules.h"
 
 static bool blame_plugin(const struct mirror *mirror)
@@ -13,14 +12,14 @@ static bool blame_plugin(const struct mirror *mirror)
     const struct job *job = &workload->jobs[rs_stats(mirror->core.core)->policy_fault_job];
 
     return rules_are_sound(mirror->rules, mirror->core.core, workload_job_id(workload, job),
-                           mirror->world.error);
+                           mirror->error);
 }
 
 static bool check(struct mirror *mirror, enum rs_status status)
 {
     if (status == RS_POLICY_FAULT)
         return blame_plugin(mirror);
-    return status == RS_OK || error_set(mirror->world.error, ERROR_ENVIRONMENT,
+    return status == RS_OK || error_set(mirror->error, ERROR_ENVIRONMENT,
                                         "the allocator failed: %s", rs_status_text(status));
 }
 
@@ -76,16 +75,11 @@ static bool make_request(struct mirror *mirror, uint32_t index, struct rs_reques
     const struct workload *workload = mirror->history->workload;
     struct job_note note = job_note_of(workload, index);
 
-    if (!mirror->world.requests || mirror->gpu_type_count != workload->gpu_types.count) {
-        mirror->gpu_type_count = workload->gpu_types.count;
-        requests_close(&mirror->world);
-        if (!requests_open(&mirror->world))
-            return false;
-    }
     note.waited_us = mirror->history->now_us - workload->jobs[index].submit_us;
     journal_note_job(mirror->core.journal, &note);
     mirror->cautions.count = 0;
-    return request_for(&mirror->world, index, request);
+    return resolve_request(mirror->resolver, &workload->jobs[index], &mirror->cautions, request,
+                           mirror->error);
 }
 
 bool mirror_submit(struct mirror *mirror, uint32_t job, const char **refusal)
@@ -95,7 +89,7 @@ bool mirror_submit(struct mirror *mirror, uint32_t job, const char **refusal)
     if (!make_request(mirror, job, &request))
         return false;
     if (!request) {
-        *refusal = mirror->cautions.items[0].text;
+        *refusal = mirror->cautions.items[mirror->cautions.count - 1].text;
         return true;
     }
 
@@ -239,7 +233,7 @@ static bool adopt(struct mirror *mirror, uint32_t index)
     enum rs_status status;
 
     if (!(job->spans = calloc(count, sizeof *job->spans)))
-        return error_no_memory(mirror->world.error);
+        return error_no_memory(mirror->error);
     if (!make_request(mirror, index, &request) ||
         !place_and_adopt(mirror, index, request ? request : &plain, &status) ||
         (status == RS_INVALID && !place_and_adopt(mirror, index, &plain, &status)))
@@ -278,8 +272,8 @@ bool mirror_follow(struct mirror *mirror)
 {
     const struct live_history *history = mirror->history;
     size_t count = history->workload->job_count;
-    bool ok = ARRAY_RESERVE(mirror->jobs, mirror->job_capacity, count) ||
-              error_no_memory(mirror->world.error);
+    bool ok =
+        ARRAY_RESERVE(mirror->jobs, mirror->job_capacity, count) || error_no_memory(mirror->error);
 
     while (ok && mirror->job_count < count)
         mirror->jobs[mirror->job_count++] = (struct mirrored_job){0};
@@ -311,7 +305,7 @@ bool mirror_take_start(struct mirror *mirror, const struct rs_decision *decision
     struct mirrored_job *job = &mirror->jobs[decision->job];
 
     if (!(job->spans = calloc(decision->span_count, sizeof *job->spans)))
-        return error_no_memory(mirror->world.error);
+        return error_no_memory(mirror->error);
     memcpy(job->spans, decision->spans, decision->span_count * sizeof *job->spans);
     job->span_count = decision->span_count;
     job->standing = STANDING_STARTING;
@@ -327,17 +321,14 @@ bool mirror_open(struct mirror *mirror, struct live_history *history,
 {
     const struct cluster *cluster = history->cluster;
 
-    *mirror = (struct mirror){.history = history,
-                              .rules = options,
-                              .core = {.journal = journal},
-                              .out = calloc(cluster->node_count, sizeof *mirror->out),
-                              .options = {.cautions = &mirror->cautions},
-                              .world = {.cluster = cluster,
-                                        .workload = history->workload,
-                                        .options = &mirror->options,
-                                        .error = error,
-                                        .node_gpus = cluster_most_node_gpus(cluster)}};
-    if (!mirror->out || !gpu_books_open(&mirror->books, cluster))
+    *mirror =
+        (struct mirror){.history = history,
+                        .rules = options,
+                        .core = {.journal = journal},
+                        .out = calloc(cluster->node_count, sizeof *mirror->out),
+                        .resolver = resolver_create(cluster, history->workload, RESOLVE_AS_HISTORY),
+                        .error = error};
+    if (!mirror->out || !mirror->resolver || !gpu_books_open(&mirror->books, cluster))
         return error_no_memory(error);
 
     const struct rs_config config = rules_config(options, &mirror->core);
@@ -352,7 +343,7 @@ void mirror_close(struct mirror *mirror)
     for (size_t i = 0; i < mirror->job_count; i++)
         free(mirror->jobs[i].spans);
     logged_destroy(&mirror->core);
-    requests_close(&mirror->world);
+    resolver_destroy(mirror->resolver);
     gpu_books_close(&mirror->books);
     free(mirror->jobs);
     free(mirror->out);

@@ -4,8 +4,9 @@
 #define TOOLS_LIVE_MIRROR_H
 
 #include "input/journal/journal.h"
-#include "sim/world.h"
+#include "sim/sim.h"
 #include "tools/live/history.h"
+#include "workloads/job/resolve.h"
 
 enum standing {
     STANDING_OUTSIDE, /* the core does not know it */
@@ -38,11 +39,9 @@ struct mirror {
     struct latency latency;
     size_t started_as_chosen, started_otherwise;
 
-    /* Requests are made as the simulator makes them. */
-    struct world world;
-    struct sim_options options;
+    struct resolver *resolver;
     struct cautions cautions;
-    uint32_t gpu_type_count;
+    struct error *error;
 };
 
 /* After the first look. Errors, then and later, go to `error`. Close the mirror either way. */

@@ -6,8 +6,8 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
-#include "sim/allowed.h"
 #include "workloads/agenda.h"
+#include "workloads/job/allowed.h"
 
 struct recording {
     struct live_history *history;

@@ -221,7 +221,7 @@ bool steer(struct mirror *mirror, int64_t patience_us)
         ok = review(mirror, i, patience_us);
     /* No decision is acted on that the journal lacks. */
     ok = ok && mirror_decide(mirror) && take_decisions(mirror) &&
-         journal_check(mirror->core.journal, mirror->world.error);
+         journal_check(mirror->core.journal, mirror->error);
     if (ok)
         send_orders(mirror);
     return ok;

@@ -115,12 +115,11 @@ static enum rs_status try_on_core(const struct slurm_submitter *submitter,
 bool judge_request(const struct slurm_submitter *submitter, const char *const *words,
                    size_t word_count, struct judgement *judgement, struct error *error)
 {
-    struct sbatch sbatch;
-    bool ok = sbatch_parse(words, word_count, submitter->cluster->site->version, &sbatch,
-                           &judgement->answer, error) &&
-              slurm_resolve(submitter, &sbatch, &judgement->job, &judgement->answer, error);
+    bool ok =
+        sbatch_parse(words, word_count, submitter->cluster->site->version, &judgement->sbatch,
+                     &judgement->answer, error) &&
+        slurm_resolve(submitter, &judgement->sbatch, &judgement->job, &judgement->answer, error);
 
-    sbatch_clear(&sbatch);
     if (!ok || judgement->answer.verdict != SLURM_RUNS)
         return ok;
 
@@ -134,6 +133,7 @@ bool judge_request(const struct slurm_submitter *submitter, const char *const *w
 
 void judgement_clear(struct judgement *judgement)
 {
+    sbatch_clear(&judgement->sbatch);
     slurm_job_clear(&judgement->job);
     free(judgement->spans);
 }

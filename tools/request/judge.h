@@ -2,9 +2,10 @@
 #ifndef TOOLS_REQUEST_JUDGE_H
 #define TOOLS_REQUEST_JUDGE_H
 
-#include "workloads/slurm/resolve.h"
+#include "workloads/slurm/submission.h"
 
 struct judgement {
+    struct sbatch sbatch;
     struct slurm_answer answer;
     struct slurm_job job;
 

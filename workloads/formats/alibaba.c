@@ -29,7 +29,7 @@ static bool read_memory(struct values *values, int64_t instances, struct job *jo
 {
     int64_t mib;
 
-    if (!value_memory(values, &mib))
+    if (!value_memory(values, FIELD_MEMORY, &mib))
         return false;
     if (mib * instances > UINT32_MAX)
         return value_refuse(values, FIELD_MEMORY, "comes to over 4 PiB in all; write it in GiB");

@@ -7,73 +7,28 @@
 #include "input/date.h"
 #include "workloads/dependencies.h"
 
-enum kind { TEXT, COUNT, SIGNED, FLAG, SPAN, INSTANT, RUN_TIME };
-
-#define COLUMN(kind, member)                                                    \
-    {                                                                           \
-        kind, offsetof(struct job_details, member), sizeof PLAIN_DETAILS.member \
-    }
-
-static const struct detail_column {
-    enum kind kind;
-    size_t offset, size;
-} COLUMNS[DETAILS_END] = {
-    [FIELD_PARTITION] = COLUMN(TEXT, partition),
-    [FIELD_CONSTRAINT] = COLUMN(TEXT, constraint),
-    [FIELD_RESERVATION] = COLUMN(TEXT, reservation),
-    [FIELD_REQUIRED_NODES] = COLUMN(TEXT, node_list),
-    [FIELD_EXCLUDED_NODES] = COLUMN(TEXT, excluded_nodes),
-    [FIELD_EXCLUSIVE] = COLUMN(FLAG, exclusive),
-    [FIELD_SHARDS] = COLUMN(COUNT, shards),
-    [FIELD_MPS] = COLUMN(COUNT, mps),
-    [FIELD_NICE] = COLUMN(SIGNED, nice),
-    [FIELD_SWITCHES] = COLUMN(COUNT, switches),
-    [FIELD_SWITCH_WAIT] = COLUMN(SPAN, switch_wait_us),
-    [FIELD_ARRAY] = COLUMN(TEXT, array),
-    [FIELD_ARRAY_LIMIT] = COLUMN(COUNT, array_limit),
-    [FIELD_DEPENDENCY] = COLUMN(TEXT, dependency),
-    [FIELD_NO_REQUEUE] = COLUMN(FLAG, no_requeue),
-    [FIELD_FAILED] = COLUMN(FLAG, failed),
-    [FIELD_DURATION_IS] = COLUMN(RUN_TIME, run_time),
-    [FIELD_HELD_UNTIL] = COLUMN(INSTANT, held_us),
-    [FIELD_CANCELLED_AT] = COLUMN(INSTANT, cancel_us),
-    [FIELD_RECORDED_ELIGIBLE] = COLUMN(INSTANT, recorded_eligible_us),
-    [FIELD_RECORDED_START] = COLUMN(INSTANT, recorded_start_us),
-    [FIELD_RECORDED_END] = COLUMN(INSTANT, recorded_end_us),
-    [FIELD_RECORDED_ATTEMPTS] = COLUMN(COUNT, recorded_attempts),
-    [FIELD_RECORDED_PREEMPTIONS] = COLUMN(COUNT, recorded_preemptions),
-    [FIELD_RECORDED_PREEMPTED_TIME] = COLUMN(SPAN, recorded_preempted_us),
-    [FIELD_RECORDED_NODES] = COLUMN(TEXT, recorded_nodes),
-    [FIELD_OVERRUN] = COLUMN(SPAN, overrun_us),
-};
-
 static const char *const RUN_TIMES[] = {[RUN_TIME_KNOWN] = "known",
                                         [RUN_TIME_AT_LEAST] = "at_least",
                                         [RUN_TIME_UNKNOWN] = "guessed",
                                         [RUN_TIME_REMAINING] = "remaining"};
 
-/* Any member of the details. */
-union detail {
-    int64_t time_us;
-    uint32_t number;
-    int32_t signed_number;
-    bool flag;
-};
-
-static bool read_text(struct values *values, enum field field, uint32_t *number)
+/* Of any length, since a list of nodes may be long. */
+static bool read_text(struct values *values, enum field field, int64_t *value)
 {
-    /* Of any length, since a list of nodes may be long. */
     struct cell text = value_cell(values, field);
+    uint32_t number;
 
     if (field == FIELD_DEPENDENCY && !dependency_is_valid(text.text))
         return value_refuse(values, field,
                             "is not a dependency that is modelled; write after, afterany, afterok "
                             "or afternotok, as in afterok:7:8, joined by either , or ?");
-    return names_add(&values->intake->workload->texts, text.text, text.length, number) ||
-           error_no_memory(values->intake->error);
+    if (!names_add(&values->intake->workload->texts, text.text, text.length, &number))
+        return error_no_memory(values->intake->error);
+    *value = number;
+    return true;
 }
 
-static bool read_signed(struct values *values, enum field field, int32_t *number)
+static bool read_signed(struct values *values, enum field field, int64_t *number)
 {
     struct decimal decimal;
     int64_t size;
@@ -84,22 +39,24 @@ static bool read_signed(struct values *values, enum field field, int32_t *number
     decimal.negative = false;
     if (!parsed || !decimal_is_whole(decimal) || !decimal_scale(decimal, 1, INT32_MAX, &size))
         return value_refuse(values, field, "is not a whole number; write 100 or -100");
-    *number = (int32_t)(negative ? -size : size);
+    *number = negative ? -size : size;
     return true;
 }
 
-static bool read_flag(struct values *values, enum field field, bool *flag)
+static bool read_flag(struct values *values, enum field field, int64_t *value)
 {
     const char *text = value_cell(values, field).text;
+    bool flag = strcmp(text, "1") == 0;
 
-    *flag = strcmp(text, "1") == 0;
-    return *flag || strcmp(text, "0") == 0 || parse_switch(text, flag) ||
-           value_refuse(values, field, "is neither yes nor no; write one of those, or 1 or 0");
+    if (!flag && strcmp(text, "0") != 0 && !parse_switch(text, &flag))
+        return value_refuse(values, field, "is neither yes nor no; write one of those, or 1 or 0");
+    *value = flag;
+    return true;
 }
 
-static bool read_run_time(struct values *values, enum field field, uint32_t *run_time)
+static bool read_run_time(struct values *values, enum field field, int64_t *run_time)
 {
-    for (*run_time = 0; *run_time < LENGTH_OF(RUN_TIMES); ++*run_time)
+    for (*run_time = 0; *run_time < (int64_t)LENGTH_OF(RUN_TIMES); ++*run_time)
         if (csv_same_name(value_cell(values, field).text, RUN_TIMES[*run_time]))
             return true;
     return value_refuse(values, field, "is not one of known, at_least, guessed and remaining");
@@ -115,66 +72,54 @@ static bool read_since(struct values *values, enum field field, int64_t submit_u
                         "is before the job's submit time; give it on the same clock as that");
 }
 
-static bool read_detail(struct values *values, enum field field, int64_t submit_us,
-                        union detail *detail)
+static bool read_detail(struct values *values, enum field field, int64_t submit_us, int64_t *value)
 {
-    int64_t count;
-
-    switch (COLUMNS[field].kind) {
-    case TEXT:
-        return read_text(values, field, &detail->number);
-    case SIGNED:
-        return read_signed(values, field, &detail->signed_number);
-    case FLAG:
-        return read_flag(values, field, &detail->flag);
-    case SPAN:
-        return value_span(values, field, &detail->time_us);
-    case INSTANT:
-        return read_since(values, field, submit_us, &detail->time_us);
-    case RUN_TIME:
-        return read_run_time(values, field, &detail->number);
-    case COUNT:
-        break;
+    switch (JOB_FIELDS[field].kind) {
+    case KIND_TEXT:
+        return read_text(values, field, value);
+    case KIND_SIGNED:
+        return read_signed(values, field, value);
+    case KIND_FLAG:
+        return read_flag(values, field, value);
+    case KIND_MEMORY:
+        return value_memory(values, field, value);
+    case KIND_SPAN:
+        return value_span(values, field, value);
+    case KIND_INSTANT:
+        return read_since(values, field, submit_us, value);
+    case KIND_RUN_TIME:
+        return read_run_time(values, field, value);
+    default:
+        return value_count(values, field, value);
     }
-    if (!value_count(values, field, &count))
-        return false;
-    detail->number = (uint32_t)count;
-    return true;
 }
 
 /* A partition or an array may well be named "none", and a run time may well be "unknown". */
-static bool is_left_out(struct cell cell, enum field field)
+static bool is_left_out(struct values *values, enum field field)
 {
-    enum kind kind = COLUMNS[field].kind;
+    enum field_kind kind = JOB_FIELDS[field].kind;
+    struct cell cell = value_cell(values, field);
 
-    return (kind == TEXT && field != FIELD_DEPENDENCY) || kind == RUN_TIME
-               ? cell_is_placeholder(cell)
-               : cell_is_absent(cell);
+    if ((kind == KIND_TEXT && field != FIELD_DEPENDENCY) || kind == KIND_RUN_TIME)
+        return cell_is_placeholder(cell);
+    return cell_is_absent(cell) ||
+           ((kind == KIND_SPAN || kind == KIND_INSTANT || kind == KIND_MEMORY) &&
+            value_lacks_unit(values, field));
 }
 
-bool detail_columns_read(struct values *values, int64_t submit_us, struct job_details *details)
+bool detail_columns_read(struct values *values, struct job_description *description)
 {
     for (enum field field = FIRST_DETAIL; field < DETAILS_END; field++) {
-        union detail detail = {0};
-        bool is_time = COLUMNS[field].kind == SPAN || COLUMNS[field].kind == INSTANT;
+        int64_t value = 0;
 
-        if (is_left_out(value_cell(values, field), field) ||
-            (is_time && value_lacks_unit(values, field)))
+        if (!is_mapped(&values->mapping, field) || is_left_out(values, field))
             continue;
-        if (!read_detail(values, field, submit_us, &detail))
+        if (!read_detail(values, field, description->job.submit_us, &value))
             return false;
-        memcpy((char *)details + COLUMNS[field].offset, &detail, COLUMNS[field].size);
+        field_set(description, field, value);
     }
-    return !details->array_limit || details->array ||
+    return !description->details.array_limit || description->details.array ||
            value_refuse(values, FIELD_ARRAY_LIMIT, "limits no array; name one in the column array");
-}
-
-bool detail_is_set(const struct job_details *details, enum field field)
-{
-    size_t offset = COLUMNS[field].offset;
-
-    return memcmp((const char *)details + offset, (const char *)&PLAIN_DETAILS + offset,
-                  COLUMNS[field].size) != 0;
 }
 
 struct short_text instant_text(const struct workload *workload, int64_t time_us, bool as_date)
@@ -182,28 +127,26 @@ struct short_text instant_text(const struct workload *workload, int64_t time_us,
     return as_date ? format_date(workload->origin_unix_us + time_us) : format_seconds(time_us);
 }
 
-void detail_write(const struct workload *workload, const struct job *job, enum field field,
-                  bool as_dates, FILE *out)
+void column_write(const struct workload *workload, const struct job_description *description,
+                  enum field field, bool as_dates, FILE *out)
 {
-    const struct job_details *details = workload_details(workload, job);
-    enum kind kind = COLUMNS[field].kind;
-    union detail detail = {0};
+    enum field_kind kind = JOB_FIELDS[field].kind;
+    int64_t value = field_get(description, field);
 
-    if (!detail_is_set(details, field))
+    if (!field_is_stated(description, field))
         return;
-    memcpy(&detail, (const char *)details + COLUMNS[field].offset, COLUMNS[field].size);
-    if (kind == TEXT)
-        csv_write_field(out, names_text(&workload->texts, detail.number));
-    else if (kind == COUNT)
-        fprintf(out, "%" PRIu32, detail.number);
-    else if (kind == SIGNED)
-        fprintf(out, "%" PRId32, detail.signed_number);
-    else if (kind == FLAG)
+    if (field == FIELD_TRAFFIC)
+        fputs(traffic_text(workload->traffics[value - 1]).text, out);
+    else if (kind == KIND_TEXT)
+        csv_write_field(out, field_get_text(workload, description, field));
+    else if (kind == KIND_FLAG)
         fputs("yes", out);
-    else if (kind == RUN_TIME)
-        fputs(RUN_TIMES[detail.number], out);
-    else if (kind == INSTANT)
-        fputs(instant_text(workload, job->submit_us + detail.time_us, as_dates).text, out);
+    else if (kind == KIND_RUN_TIME)
+        fputs(RUN_TIMES[value], out);
+    else if (kind == KIND_INSTANT)
+        fputs(instant_text(workload, description->job.submit_us + value, as_dates).text, out);
+    else if (kind == KIND_SPAN)
+        fputs(format_seconds(value).text, out);
     else
-        fputs(format_seconds(detail.time_us).text, out);
+        fprintf(out, "%" PRId64, value);
 }

@@ -5,65 +5,21 @@
 #include "core/array.h"
 #include "input/spelling.h"
 
-const char *const FIELD_NAMES[FIELD_COUNT] = {
-    "job_id",
-    "submit",
-    "duration",
-    "gpus",
-    "time_limit",
-    "nodes",
-    "cpus",
-    "memory",
-    "segment",
-    "gpu_type",
-    "user",
-    "account",
-    "qos",
-    "traffic",
-    "partition",
-    "constraint",
-    "reservation",
-    "required_nodes",
-    "excluded_nodes",
-    "exclusive",
-    "shards",
-    "mps",
-    "nice",
-    "switches",
-    "switch_wait",
-    "array",
-    "array_limit",
-    "dependency",
-    "no_requeue",
-    "failed",
-    "duration_is",
-    "held_until",
-    "cancelled_at",
-    "recorded_eligible",
-    "recorded_start",
-    "recorded_end",
-    "recorded_attempts",
-    "recorded_preemptions",
-    "recorded_preempted_time",
-    "recorded_nodes",
-    "overrun",
-    "component_of",
-    "start",
-    "end",
-};
-
 static bool is_time(enum field field)
 {
-    return is_instant(field) || field == FIELD_DURATION || field == FIELD_TIME_LIMIT ||
-           field == FIELD_SWITCH_WAIT || field == FIELD_RECORDED_PREEMPTED_TIME ||
-           field == FIELD_OVERRUN;
+    return is_instant(field) || JOB_FIELDS[field].kind == KIND_SPAN;
+}
+
+static bool is_memory(enum field field)
+{
+    return JOB_FIELDS[field].kind == KIND_MEMORY;
 }
 
 static bool set_unit(struct column *column, enum field field, const char *unit)
 {
     if (is_time(field))
         column->unit = time_unit_us(unit);
-    else if (field == FIELD_MEMORY)
+    else if (is_memory(field))
         column->unit = memory_unit_bytes(unit);
     if (is_instant(field) && csv_same_name(unit, "dmy"))
         column->order = DATE_DAY_FIRST;
@@ -99,7 +55,7 @@ void column_take_with_unit(struct column *column, enum field field, const char *
     memcpy(taken.name, heading, length);
     memcpy(parts, heading, length);
     parts[stem] = parts[length - 1] = '\0';
-    if (csv_same_name(parts, FIELD_NAMES[field]) && set_unit(&taken, field, parts + stem + 1))
+    if (csv_same_name(parts, JOB_FIELDS[field].name) && set_unit(&taken, field, parts + stem + 1))
         *column = taken;
 }
 
@@ -121,17 +77,17 @@ static const char *units_for(enum field field)
 
 static bool parse_column(char *text, enum field field, struct column *column, struct error *error)
 {
-    char *colon = is_time(field) || field == FIELD_MEMORY ? strrchr(text, ':') : NULL;
+    char *colon = is_time(field) || is_memory(field) ? strrchr(text, ':') : NULL;
 
     if (column->mentioned)
         return error_at(error, NULL, 0, "--columns: %s is given twice; keep one",
-                        FIELD_NAMES[field]);
+                        JOB_FIELDS[field].name);
     column->mentioned = true;
     if (colon) {
         *colon = '\0';
         if (!set_unit(column, field, trim(colon + 1)))
             return error_at(error, NULL, 0, "--columns: \"%s\" is not a unit of %s; use %s",
-                            colon + 1, FIELD_NAMES[field], units_for(field));
+                            colon + 1, JOB_FIELDS[field].name, units_for(field));
     }
     snprintf(column->name, sizeof column->name, "%s", trim(text));
     if (!colon)
@@ -142,6 +98,7 @@ static bool parse_column(char *text, enum field field, struct column *column, st
 static bool parse_entry(char *entry, struct mapping *mapping, struct error *error)
 {
     char *equals = strchr(entry, '=');
+    const char *names[FIELD_NAMED_COUNT];
 
     if (!equals)
         return error_at(error, NULL, 0,
@@ -149,11 +106,13 @@ static bool parse_entry(char *entry, struct mapping *mapping, struct error *erro
                         "submit=submit_time:us,gpus=num_gpus",
                         entry);
     *equals = '\0';
-    for (enum field field = 0; field < FIELD_NAMED_COUNT; field++)
-        if (csv_same_name(entry, FIELD_NAMES[field]))
+    for (enum field field = 0; field < FIELD_NAMED_COUNT; field++) {
+        names[field] = JOB_FIELDS[field].name;
+        if (csv_same_name(entry, names[field]))
             return parse_column(equals + 1, field, &mapping->columns[field], error);
+    }
     return error_at(error, NULL, 0, "--columns: \"%s\" is not a field of a job; %s", entry,
-                    spelling_advice(trim(entry), FIELD_NAMES, FIELD_NAMED_COUNT).text);
+                    spelling_advice(trim(entry), names, FIELD_NAMED_COUNT).text);
 }
 
 bool mapping_parse(const char *text, struct mapping *mapping, struct error *error)
@@ -188,8 +147,8 @@ char *mapping_text(const struct mapping *mapping)
         const struct column *column = &mapping->columns[field];
 
         if (is_mapped(mapping, field))
-            fprintf(out, "%s%s=%s%s%s", ftell(out) > 0 ? "," : "", FIELD_NAMES[field], column->name,
-                    column->unit_name[0] ? ":" : "", column->unit_name);
+            fprintf(out, "%s%s=%s%s%s", ftell(out) > 0 ? "," : "", JOB_FIELDS[field].name,
+                    column->name, column->unit_name[0] ? ":" : "", column->unit_name);
     }
     fclose(out);
     return text;

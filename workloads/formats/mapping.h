@@ -4,62 +4,7 @@
 
 #include "input/csv.h"
 #include "input/date.h"
-
-enum field {
-    FIELD_JOB_ID,
-    FIELD_SUBMIT,
-    FIELD_DURATION,
-    FIELD_GPUS,
-    FIELD_TIME_LIMIT,
-    FIELD_NODES,
-    FIELD_CPUS,
-    FIELD_MEMORY,
-    FIELD_SEGMENT,
-    FIELD_GPU_TYPE,
-    FIELD_USER,
-    FIELD_ACCOUNT,
-    FIELD_QOS,
-    FIELD_TRAFFIC,
-    FIELD_PARTITION,
-    FIELD_CONSTRAINT,
-    FIELD_RESERVATION,
-    FIELD_REQUIRED_NODES,
-    FIELD_EXCLUDED_NODES,
-    FIELD_EXCLUSIVE,
-    FIELD_SHARDS,
-    FIELD_MPS,
-    FIELD_NICE,
-    FIELD_SWITCHES,
-    FIELD_SWITCH_WAIT,
-    FIELD_ARRAY,
-    FIELD_ARRAY_LIMIT,
-    FIELD_DEPENDENCY,
-    FIELD_NO_REQUEUE,
-    FIELD_FAILED,
-    FIELD_DURATION_IS,
-    FIELD_HELD_UNTIL,
-    FIELD_CANCELLED_AT,
-    FIELD_RECORDED_ELIGIBLE,
-    FIELD_RECORDED_START,
-    FIELD_RECORDED_END,
-    FIELD_RECORDED_ATTEMPTS,
-    FIELD_RECORDED_PREEMPTIONS,
-    FIELD_RECORDED_PREEMPTED_TIME,
-    FIELD_RECORDED_NODES,
-    FIELD_OVERRUN,
-    FIELD_COMPONENT_OF,
-    FIELD_START, /* this and the next are not in our own format */
-    FIELD_END,
-    FIELD_NAMED_COUNT, /* the rest are only in Alibaba's tables, and --columns does not take them */
-    FIELD_GPU_MILLI = FIELD_NAMED_COUNT,
-    FIELD_MILLICORES,
-    FIELD_GPU_PERCENT,
-    FIELD_CPU_PERCENT,
-    FIELD_PHASE,
-    FIELD_COUNT
-};
-
-extern const char *const FIELD_NAMES[FIELD_COUNT];
+#include "workloads/job/fields.h"
 
 enum { COLUMN_NAME_MAX = 128 };
 
@@ -80,8 +25,7 @@ struct mapping {
 
 static inline bool is_instant(enum field field)
 {
-    return field == FIELD_SUBMIT || field == FIELD_START || field == FIELD_END ||
-           (field >= FIELD_HELD_UNTIL && field <= FIELD_RECORDED_END);
+    return JOB_FIELDS[field].kind == KIND_INSTANT;
 }
 
 static inline bool is_mapped(const struct mapping *mapping, enum field field)

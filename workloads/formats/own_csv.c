@@ -15,73 +15,22 @@ struct style {
     bool as_dates;
 };
 
-/* The amount, or the number of the name. 0 means that the trace does not say. */
-static int64_t optional_value(const struct job *job, enum field field)
+static void note_used_fields(const struct workload *workload, const struct job *job,
+                             struct style *style)
 {
-    const int64_t values[FIRST_DETAIL] = {
-        [FIELD_TIME_LIMIT] = job->limit_us,
-        [FIELD_NODES] = job->nodes,
-        [FIELD_CPUS] = job->cpus,
-        [FIELD_MEMORY] = job->memory_mib,
-        [FIELD_SEGMENT] = job->segment_nodes,
-        [FIELD_GPU_TYPE] = job->gpu_type,
-        [FIELD_USER] = job->user,
-        [FIELD_ACCOUNT] = job->account,
-        [FIELD_QOS] = job->qos,
-        [FIELD_TRAFFIC] = job->traffic,
-    };
+    const struct job_description description = workload_describe(workload, job);
 
-    return values[field];
-}
-
-static bool uses(const struct workload *workload, const struct job *job, enum field field)
-{
-    if (field < FIRST_DETAIL)
-        return optional_value(job, field) != 0;
-    if (field == FIELD_COMPONENT_OF)
-        return workload_next_component(workload, job) != NULL;
-    return detail_is_set(workload_details(workload, job), field);
-}
-
-static bool is_used(const struct workload *workload, enum field field)
-{
-    if (field >= FIRST_DETAIL && !workload->details_count)
-        return false;
-    for (size_t i = 0; i < workload->job_count; i++)
-        for (const struct job *at = &workload->jobs[i]; at;
-             at = workload_next_component(workload, at))
-            if (uses(workload, at, field))
-                return true;
-    return false;
-}
-
-static void write_optional(const struct workload *workload, enum field field, int64_t value,
-                           FILE *out)
-{
-    const struct names *names[FIRST_DETAIL] = {
-        [FIELD_GPU_TYPE] = &workload->gpu_types,
-        [FIELD_USER] = &workload->users,
-        [FIELD_ACCOUNT] = &workload->accounts,
-        [FIELD_QOS] = &workload->qos,
-    };
-
-    if (value == 0)
-        return;
-    if (names[field])
-        csv_write_field(out, names_text(names[field], (uint32_t)value));
-    else if (field == FIELD_TRAFFIC)
-        fputs(traffic_text(workload->traffics[value - 1]).text, out);
-    else if (field == FIELD_TIME_LIMIT)
-        fputs(format_seconds(value).text, out);
-    else
-        fprintf(out, "%" PRId64, value);
+    for (enum field field = FIRST_OPTIONAL; field < (job->details ? OPTIONAL_END : FIRST_DETAIL);
+         field++)
+        style->used[field] |= field_is_stated(&description, field);
 }
 
 /* A later component has the id of its job in both job_id and component_of. */
 static void write_row(const struct workload *workload, const struct job *job, const char *id,
                       bool is_component, const struct style *style, FILE *out)
 {
-    uint32_t thousandths = workload_details(workload, job)->gpu_thousandths;
+    const struct job_description description = workload_describe(workload, job);
+    uint32_t thousandths = description.details.gpu_thousandths;
 
     /* Without quotes, the row would be read back as a comment. */
     if (id[0] == '#')
@@ -96,10 +45,8 @@ static void write_row(const struct workload *workload, const struct job *job, co
         if (!style->used[field])
             continue;
         fputc(',', out);
-        if (field < FIRST_DETAIL)
-            write_optional(workload, field, optional_value(job, field), out);
-        else if (field < DETAILS_END)
-            detail_write(workload, job, field, style->as_dates, out);
+        if (field < DETAILS_END)
+            column_write(workload, &description, field, style->as_dates, out);
         else if (is_component)
             csv_write_field(out, id);
     }
@@ -122,11 +69,13 @@ static void write_table(const struct workload *workload, bool as_dates, FILE *ou
 {
     struct style style = {.as_dates = as_dates};
 
-    for (enum field field = 0; field < OPTIONAL_END; field++) {
-        style.used[field] = field < FIRST_OPTIONAL || is_used(workload, field);
-        if (style.used[field])
-            fprintf(out, "%s%s", field ? "," : "", FIELD_NAMES[field]);
-    }
+    for (size_t i = 0; i < workload->job_count; i++)
+        for (const struct job *at = &workload->jobs[i]; at;
+             at = workload_next_component(workload, at))
+            note_used_fields(workload, at, &style);
+    for (enum field field = 0; field < OPTIONAL_END; field++)
+        if (field < FIRST_OPTIONAL || style.used[field])
+            fprintf(out, "%s%s", field ? "," : "", JOB_FIELDS[field].name);
     fputc('\n', out);
     for (size_t i = 0; i < workload->job_count; i++)
         write_job(workload, &workload->jobs[i], &style, out);

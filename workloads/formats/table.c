@@ -31,7 +31,7 @@ static bool read_amount(struct values *values, enum field field, uint32_t *amoun
     if (!is_mapped(&values->mapping, field) ||
         (field == FIELD_MEMORY && value_lacks_unit(values, field)))
         return true;
-    if (!(field == FIELD_MEMORY ? value_memory(values, &value)
+    if (!(field == FIELD_MEMORY ? value_memory(values, FIELD_MEMORY, &value)
                                 : value_count(values, field, &value)))
         return false;
     if (value != VALUE_ABSENT)
@@ -53,17 +53,20 @@ static bool read_gpus_and_details(struct table *table, struct job *job)
     if (!thousandths && !table->has_details)
         return true;
 
-    struct job_details details = PLAIN_DETAILS;
+    struct job_description description = {.job = *job, .details = PLAIN_DETAILS};
+    const struct job_details *details = &description.details;
 
-    details.gpu_thousandths = thousandths;
-    if (!detail_columns_read(values, job->submit_us, &details))
+    description.details.gpu_thousandths = thousandths;
+    if (!detail_columns_read(values, &description))
         return false;
-    if ((gpus || thousandths) + (details.shards > 0) + (details.mps > 0) > 1)
-        return value_refuse(values, details.shards ? FIELD_SHARDS : FIELD_MPS,
+    if ((gpus || thousandths) + (details->shards > 0) + (details->mps > 0) > 1)
+        return value_refuse(values, details->shards ? FIELD_SHARDS : FIELD_MPS,
                             "is not all that the job asks of GPUs; keep one of gpus, shards and "
                             "mps above 0");
-    return workload_set_details(values->intake->workload, job, &details) ||
-           error_no_memory(values->intake->error);
+    if (!workload_store(values->intake->workload, &description))
+        return error_no_memory(values->intake->error);
+    *job = description.job;
+    return true;
 }
 
 static bool read_request(struct values *values, struct job *job)

@@ -115,8 +115,8 @@ static bool read_date(struct values *values, enum field field, int64_t *instant_
         return error_at(intake->error, intake->account->file, values->row.line,
                         "%s: \"%.60s\" may have the day or the month first; say which with "
                         "--columns '%s=%s:dmy' or '%s=%s:mdy'",
-                        column->name, text, FIELD_NAMES[field], column->name, FIELD_NAMES[field],
-                        column->name);
+                        column->name, text, JOB_FIELDS[field].name, column->name,
+                        JOB_FIELDS[field].name, column->name);
     if (verdict == DATE_INVALID)
         return value_refuse(values, field,
                             "is not a time; write a number, or a date from 1970 to 2169, such as "
@@ -231,10 +231,10 @@ bool value_gpus(struct values *values, int64_t *gpus, uint32_t *thousandths)
     return read_count(values, FIELD_GPUS, gpus, thousandths);
 }
 
-bool value_memory(struct values *values, int64_t *memory_mib)
+bool value_memory(struct values *values, enum field field, int64_t *memory_mib)
 {
-    struct cell cell = value_cell(values, FIELD_MEMORY);
-    int64_t unit = values->mapping.columns[FIELD_MEMORY].unit, bytes;
+    struct cell cell = value_cell(values, field);
+    int64_t unit = values->mapping.columns[field].unit, bytes;
     uint64_t mib = UINT64_MAX;
     struct decimal number;
 
@@ -246,7 +246,7 @@ bool value_memory(struct values *values, int64_t *memory_mib)
     else if (!number.negative && decimal_scale(number, unit ? unit : MIB_BYTES, INT64_MAX, &bytes))
         mib = ((uint64_t)bytes + MIB_BYTES - 1) / MIB_BYTES;
     if (mib > UINT32_MAX)
-        return value_refuse(values, FIELD_MEMORY,
+        return value_refuse(values, field,
                             "is not an amount of memory below 4 PiB; write 512 (MiB) or 64G");
     *memory_mib = (int64_t)mib;
     return true;
@@ -301,19 +301,19 @@ static bool check_unit(const struct values *values, enum field field)
     struct other_unit other = likelier_unit(seen, field);
     struct intake *intake = values->intake;
     /* Our own columns are in seconds by definition, so a doubt about them is only a warning. */
-    bool is_own = !values->mapping.foreign && csv_same_name(name, FIELD_NAMES[field]) &&
+    bool is_own = !values->mapping.foreign && csv_same_name(name, JOB_FIELDS[field].name) &&
                   seen->most < (double)TIME_MAX_US / SECOND_US;
 
     if (is_instant(field) && is_packed_date(seen->least) && is_packed_date(seen->most))
         return error_at(intake->error, intake->account->file, seen->largest.line,
                         "%s: \"%s\" looks like a date. Write dates as 2024-03-01 09:30:00, or "
                         "state the column's unit in --columns, as %s=%s:s",
-                        name, seen->largest.number.text, FIELD_NAMES[field], name);
+                        name, seen->largest.number.text, JOB_FIELDS[field].name, name);
     if (other.name && !is_own)
         return error_at(intake->error, intake->account->file, seen->largest.line,
                         "%s: \"%s\" looks like %s. State the column's unit in --columns, as "
                         "%s=%s:%s, or with :s if it is seconds",
-                        name, seen->largest.number.text, other.what, FIELD_NAMES[field], name,
+                        name, seen->largest.number.text, other.what, JOB_FIELDS[field].name, name,
                         other.name);
     /* A huge limit is a way of saying "none". */
     if (is_own && (!other.name || field == FIELD_TIME_LIMIT))
@@ -322,10 +322,10 @@ static bool check_unit(const struct values *values, enum field field)
         return account_caution(intake->account, intake->error,
                                "%s was read as seconds, but looks like %s; state its unit, as in "
                                "--columns '%s=%s:%s', or with :s if it is seconds",
-                               name, other.what, FIELD_NAMES[field], name, other.name);
+                               name, other.what, JOB_FIELDS[field].name, name, other.name);
     return account_caution(intake->account, intake->error,
                            "%s was read as seconds; state its unit, as in --columns '%s=%s:s'",
-                           name, FIELD_NAMES[field], name);
+                           name, JOB_FIELDS[field].name, name);
 }
 
 static bool tell_of_unread(const struct values *values, enum field field)
@@ -336,7 +336,7 @@ static bool tell_of_unread(const struct values *values, enum field field)
         values->intake->account, values->intake->error,
         "the numbers in %s were not read, since their unit is not known; state it, "
         "as in --columns '%s=%s:%s'",
-        name, FIELD_NAMES[field], name,
+        name, JOB_FIELDS[field].name, name,
         field == FIELD_MEMORY       ? "MiB"
         : field == FIELD_TIME_LIMIT ? "min"
                                     : "s");

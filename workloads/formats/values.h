@@ -49,7 +49,7 @@ bool value_span(struct values *values, enum field field, int64_t *span_us);
 bool value_count(struct values *values, enum field field, int64_t *count);
 /* For a part of one GPU it gives 0, and sets `thousandths`. */
 bool value_gpus(struct values *values, int64_t *gpus, uint32_t *thousandths);
-bool value_memory(struct values *values, int64_t *memory_mib);
+bool value_memory(struct values *values, enum field field, int64_t *memory_mib);
 
 bool value_gpu_type(struct values *values, uint32_t *number);
 bool value_text(const struct values *values, enum field field, struct cell *text);

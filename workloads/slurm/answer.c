@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LINE_BYTES = 600 };
@@ -80,4 +81,11 @@ bool answer_advise(struct slurm_answer *answer, const char *format, ...)
 {
     WRITE_TEXT(answer->remedy, format);
     return false;
+}
+
+struct slurm_answer *answer_copy(const struct slurm_answer *answer)
+{
+    struct slurm_answer *copy = malloc(sizeof *copy);
+
+    return copy ? memcpy(copy, answer, sizeof *copy) : NULL;
 }

@@ -49,13 +49,14 @@ static bool check_block_holds(const struct cluster *cluster, const struct slurm_
 static bool check_arrangement(const struct cluster *cluster, const struct slurm_demand *demand,
                               uint32_t nodes, struct slurm_answer *answer)
 {
-    const char *option = demand->spread_segments ? "--spread-segments" : "--consolidate-segments";
+    const char *option =
+        demand->asked.spread_segments ? "--spread-segments" : "--consolidate-segments";
     uint32_t segment = demand->segment_nodes, block = block_holding(cluster, segment);
     uint32_t scope =
-        demand->consolidate_segments ? block_holding(cluster, nodes) : cluster->node_count;
-    uint64_t room = divide_up(scope, block) * (demand->spread_segments ? 1 : block / segment);
+        demand->asked.consolidate_segments ? block_holding(cluster, nodes) : cluster->node_count;
+    uint64_t room = divide_up(scope, block) * (demand->asked.spread_segments ? 1 : block / segment);
 
-    if (!demand->spread_segments && !demand->consolidate_segments)
+    if (!demand->asked.spread_segments && !demand->asked.consolidate_segments)
         return true;
     answer_note(answer, "where %s puts the segments is not modelled", option);
     if (nodes / segment <= room)

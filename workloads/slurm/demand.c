@@ -2,170 +2,45 @@
 
 #include <stdio.h>
 
-#include "core/array.h"
 #include "topologies/slurm/site.h"
-#include "workloads/slurm/grammar.h"
 #include "workloads/slurm/gres.h"
 
 #define BAD_SPEC "Failed to validate job spec"
 
-/* The values were checked when they were parsed. */
-struct reader {
-    const struct sbatch *sbatch;
-    uint32_t component;
-    struct slurm_demand *demand;
-    struct slurm_answer *answer;
-};
-
-static const char *value_of(const struct reader *reader, enum sbatch_key key)
+struct slurm_demand demand_of(const struct workload *workload, const struct job *job)
 {
-    return sbatch_value(reader->sbatch, reader->component, key);
+    const struct job_geometry asked = workload_geometry(workload, job);
+    const uint64_t memory_mib[] = {[MEMORY_PER_NODE] = asked.memory_per_node_mib,
+                                   [MEMORY_PER_CPU] = asked.memory_per_cpu_mib,
+                                   [MEMORY_PER_GPU] = asked.memory_per_gpu_mib};
+    struct slurm_demand demand = {
+        .asked = asked,
+        .least_nodes = job->nodes,
+        .most_nodes = asked.max_nodes ? asked.max_nodes : job->nodes,
+        .node_sizes = asked.node_sizes ? names_text(&workload->texts, asked.node_sizes) : NULL,
+        .wants_most_nodes =
+            (job->nodes && !asked.use_min_nodes) || (asked.spread_job && asked.tasks),
+        .gpu_type = names_text(&workload->gpu_types, job->gpu_type),
+        .memory_scope = asked.all_memory ? MEMORY_ALL : MEMORY_UNSTATED,
+        .segment_nodes = job->segment_nodes,
+        .exclusive = workload_details(workload, job)->exclusive};
+
+    for (enum memory_scope scope = MEMORY_PER_NODE; scope <= MEMORY_PER_GPU; scope++)
+        if (memory_mib[scope] && !demand.memory_scope) {
+            demand.memory_scope = scope;
+            demand.memory_mib = memory_mib[scope];
+        }
+    return demand;
 }
 
-static uint32_t count_of(const struct reader *reader, enum sbatch_key key)
+bool tasks_cap_nodes(uint32_t tasks, uint32_t nodes, struct slurm_answer *answer)
 {
-    const char *text = value_of(reader, key);
-    uint32_t count;
-
-    return text && slurm_take_count(&text, &count) ? count : 0;
-}
-
-static bool refuse_together(struct slurm_answer *answer, const char *message)
-{
-    answer_refuse(answer, "fatal: %s", message);
-    return answer_advise(answer,
-                         "keep one of them, in the script and on the command line together");
-}
-
-static bool read_memory(const struct reader *reader)
-{
-    static const enum sbatch_key KEYS[] = {[MEMORY_A_NODE] = SBATCH_MEM,
-                                           [MEMORY_A_CPU] = SBATCH_MEM_PER_CPU,
-                                           [MEMORY_A_GPU] = SBATCH_MEM_PER_GPU};
-    struct slurm_demand *demand = reader->demand;
-
-    for (enum memory_scope scope = MEMORY_A_NODE; scope <= MEMORY_A_GPU; scope++) {
-        const char *text = value_of(reader, KEYS[scope]);
-
-        if (text && demand->memory_scope)
-            return refuse_together(
-                reader->answer, "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
-        if (text && slurm_parse_memory_mib(text, &demand->memory_mib))
-            demand->memory_scope = demand->memory_mib ? scope : MEMORY_ALL;
-    }
-    return true;
-}
-
-void demand_cap_nodes_at_tasks(struct slurm_demand *demand, uint32_t nodes,
-                               struct slurm_answer *answer)
-{
-    if (!demand->tasks || demand->tasks >= nodes)
-        return;
-    answer_print(answer,
-                 "sbatch: warning: can't run %u processes on %u nodes, setting nnodes to %u",
-                 demand->tasks, nodes, demand->tasks);
-    demand->least_nodes = demand->most_nodes = demand->tasks;
-    demand->node_sizes = NULL;
-}
-
-static bool read_nodes(const struct reader *reader)
-{
-    struct slurm_demand *demand = reader->demand;
-    const char *text = value_of(reader, SBATCH_NODES);
-    uint32_t segment = demand->segment_nodes;
-    struct slurm_node_counts counts;
-
-    if (!text || !slurm_parse_node_counts(text, UINT32_MAX, &counts))
-        return true;
-    if (!counts.least) {
-        answer_reject(reader->answer, "Node count specification invalid");
-        return answer_advise(reader->answer, "ask for at least one node");
-    }
-    demand->least_nodes = counts.least;
-    demand->most_nodes = counts.most;
-    demand->node_sizes = counts.listed ? text : NULL;
-    demand->wants_most_nodes = !value_of(reader, SBATCH_USE_MIN_NODES);
-    demand_cap_nodes_at_tasks(demand, counts.least, reader->answer);
-    if (reader->sbatch->version < SLURM_VERSION(25, 11) || !segment ||
-        demand->least_nodes <= segment || demand->least_nodes % segment == 0)
-        return true;
-    answer_refuse(reader->answer,
-                  "fatal: --segment=%u does not fit the job size (%u): node count must be evenly "
-                  "divisible by segment size",
-                  segment, demand->least_nodes);
-    return answer_advise(reader->answer, "write --nodes=%u, or a segment that divides %u",
-                         demand->least_nodes / segment * segment, demand->least_nodes);
-}
-
-static void read_manner(const struct reader *reader)
-{
-    struct slurm_demand *demand = reader->demand;
-    const char *hint = value_of(reader, SBATCH_HINT), *sharing = value_of(reader, SBATCH_EXCLUSIVE);
-
-    if (hint && strcmp(hint, "multithread") != 0 && !demand->threads_a_core)
-        demand->threads_a_core = 1;
-    demand->exclusive = sharing && (!*sharing || strcmp(sharing, "exclusive") == 0);
-    if (sharing && !demand->exclusive)
-        answer_note(reader->answer, "--exclusive=%s is not modelled: the job shares its nodes",
-                    sharing);
-    if (value_of(reader, SBATCH_OVERCOMMIT) && !demand->gpus[GRES_A_TASK])
-        demand->tasks = demand->tasks_a_node = 0;
-    if (value_of(reader, SBATCH_SPREAD_JOB)) {
-        demand->wants_most_nodes |= demand->tasks > 0;
-        answer_note(reader->answer, "--spread-job is modelled only in the count of nodes, which is "
-                                    "that of an idle cluster");
-    }
-    if (value_of(reader, SBATCH_OVERCOMMIT))
-        answer_note(reader->answer, "--overcommit is modelled as one task a node");
-    if (demand->gpus[GRES_A_SOCKET])
-        answer_note(reader->answer, "which socket a GPU belongs to is not modelled: "
-                                    "--gpus-per-socket counts one socket for each task");
-}
-
-static bool check_combinations(const struct slurm_demand *demand, struct slurm_answer *answer)
-{
-    if (demand->cpus_a_task && demand->cpus_a_gpu)
-        return refuse_together(answer, "--cpus-per-task, --tres-per-task=cpu:#, and --cpus-per-gpu "
-                                       "are mutually exclusive");
-    if (demand->tasks_a_gpu && demand->gpus[GRES_A_TASK])
-        return refuse_together(answer, "--gpus-per-task is mutually exclusive with "
-                                       "--ntasks-per-gpu and SLURM_NTASKS_PER_GPU");
-    if (demand->tasks_a_gpu && demand->tasks_a_node)
-        return refuse_together(answer, "--ntasks-per-node is mutually exclusive with "
-                                       "--ntasks-per-gpu and SLURM_NTASKS_PER_GPU");
-    if (demand->gpus[GRES_A_SOCKET] && !demand->least_sockets)
-        return gres_refuse(answer,
-                           "--gpus-per-socket option requires --sockets-per-node specification",
-                           "add --sockets-per-node, or write --gpus-per-node");
-    return true;
-}
-
-bool demand_read(const struct cluster *cluster, const struct sbatch *sbatch, uint32_t component,
-                 struct slurm_demand *demand, struct slurm_answer *answer)
-{
-    const struct reader reader = {sbatch, component, demand, answer};
-
-    *demand = (struct slurm_demand){
-        .tasks = count_of(&reader, SBATCH_NTASKS),
-        .tasks_a_node = count_of(&reader, SBATCH_NTASKS_PER_NODE),
-        .tasks_a_socket = count_of(&reader, SBATCH_NTASKS_PER_SOCKET),
-        .tasks_a_core = count_of(&reader, SBATCH_NTASKS_PER_CORE),
-        .tasks_a_gpu = count_of(&reader, SBATCH_NTASKS_PER_GPU),
-        .cpus_a_task = count_of(&reader, SBATCH_CPUS_PER_TASK),
-        .cpus_a_gpu = count_of(&reader, SBATCH_CPUS_PER_GPU),
-        .least_cpus_a_node = count_of(&reader, SBATCH_MINCPUS),
-        .least_sockets = count_of(&reader, SBATCH_SOCKETS_PER_NODE),
-        .least_cores_a_socket = count_of(&reader, SBATCH_CORES_PER_SOCKET),
-        .threads_a_core = count_of(&reader, SBATCH_THREADS_PER_CORE),
-        .segment_nodes = count_of(&reader, SBATCH_SEGMENT),
-        .spread_segments = value_of(&reader, SBATCH_SPREAD_SEGMENTS) != NULL,
-        .consolidate_segments = value_of(&reader, SBATCH_CONSOLIDATE_SEGMENTS) != NULL,
-    };
-    if (!read_memory(&reader) || !read_nodes(&reader) ||
-        !gres_read(cluster, sbatch, component, demand, answer))
+    if (!tasks || tasks >= nodes)
         return false;
-    read_manner(&reader);
-    return check_combinations(demand, answer);
+    answer_print(answer,
+                 "sbatch: warning: can't run %u processes on %u nodes, setting nnodes to %u", tasks,
+                 nodes, tasks);
+    return true;
 }
 
 static uint32_t product(uint32_t a, uint32_t b)
@@ -173,43 +48,43 @@ static uint32_t product(uint32_t a, uint32_t b)
     return (uint64_t)a * b > INT32_MAX ? INT32_MAX : a * b;
 }
 
-static bool settle_tasks_a_gpu(struct slurm_demand *demand, struct slurm_answer *answer)
+static bool settle_tasks_per_gpu(struct slurm_demand *demand, struct slurm_answer *answer)
 {
-    if (!demand->tasks_a_gpu)
+    if (!demand->asked.tasks_per_gpu)
         return true;
-    if (!asks_for_any(demand->gpus)) {
-        if (!demand->tasks)
+    if (!asks_for_any(demand->asked.gpus)) {
+        if (!demand->asked.tasks)
             return gres_refuse(answer,
                                "gres_job_state_validate: --ntasks-per-tres needs either a GRES GPU "
                                "specification or a node/ntask specification",
                                "add --gpus or --ntasks");
-        if (demand->tasks % demand->tasks_a_gpu)
+        if (demand->asked.tasks % demand->asked.tasks_per_gpu)
             return gres_refuse(answer,
                                BAD_SPEC ", -n/--ntasks has to be a multiple of --ntasks-per-gpu.",
                                "make --ntasks a multiple of --ntasks-per-gpu");
-        demand->gpus[GRES_IN_ALL] = demand->tasks / demand->tasks_a_gpu;
+        demand->asked.gpus[GRES_PER_JOB] = demand->asked.tasks / demand->asked.tasks_per_gpu;
     }
-    demand->tasks = 0;
+    demand->asked.tasks = 0;
     return true;
 }
 
 static bool check_gpus_are_asked(const struct slurm_demand *demand, struct slurm_answer *answer)
 {
-    bool by_cpus = demand->cpus_a_gpu;
+    bool by_cpus = demand->asked.cpus_per_gpu;
     char fault[100];
 
-    if (asks_for_any(demand->gpus) || !(by_cpus || demand->memory_scope == MEMORY_A_GPU))
+    if (asks_for_any(demand->asked.gpus) || !(by_cpus || demand->memory_scope == MEMORY_PER_GPU))
         return true;
     (void)snprintf(fault, sizeof fault,
                    "Requested %s_per_tres=gres/gpu:%llu but did not request any GPU.",
                    by_cpus ? "cpus" : "mem",
-                   (unsigned long long)(by_cpus ? demand->cpus_a_gpu : demand->memory_mib));
+                   (unsigned long long)(by_cpus ? demand->asked.cpus_per_gpu : demand->memory_mib));
     return gres_refuse(answer, fault, "add --gpus, or leave out what is counted for each GPU");
 }
 
 static bool settle_gpus_in_all(struct slurm_demand *demand, struct slurm_answer *answer)
 {
-    uint32_t all = demand->gpus[GRES_IN_ALL], a_node = demand->gpus[GRES_A_NODE];
+    uint32_t all = demand->asked.gpus[GRES_PER_JOB], a_node = demand->asked.gpus[GRES_PER_NODE];
     char fault[200];
 
     if (!all)
@@ -245,23 +120,23 @@ static bool settle_gpus_in_all(struct slurm_demand *demand, struct slurm_answer 
 static bool settle_tasks_by_gres(struct slurm_demand *demand, const uint32_t *amounts,
                                  uint32_t implied, struct slurm_answer *answer)
 {
-    uint32_t a_task = amounts[GRES_A_TASK], all = amounts[GRES_IN_ALL];
+    uint32_t a_task = amounts[GRES_PER_TASK], all = amounts[GRES_PER_JOB];
 
     if (!a_task)
         return true;
-    if (!demand->tasks)
-        demand->tasks = implied;
+    if (!demand->asked.tasks)
+        demand->asked.tasks = implied;
     if (all % a_task)
         return gres_refuse(answer, BAD_SPEC ", --gpus not multiple of --gpus-per-task",
                            "make --gpus a multiple of --gpus-per-task");
-    if (all && demand->tasks && demand->tasks != all / a_task)
+    if (all && demand->asked.tasks && demand->asked.tasks != all / a_task)
         return gres_refuse(answer,
                            BAD_SPEC ". Based on --gpus and --gpus-per-task number of requested "
                                     "tasks differ from -n/--ntasks.",
                            "set --ntasks to --gpus divided by --gpus-per-task");
     if (all)
-        demand->tasks = all / a_task;
-    if (demand->tasks)
+        demand->asked.tasks = all / a_task;
+    if (demand->asked.tasks)
         return true;
     return gres_refuse(answer,
                        BAD_SPEC
@@ -270,51 +145,54 @@ static bool settle_tasks_by_gres(struct slurm_demand *demand, const uint32_t *am
                        "add --ntasks or a fixed --nodes, or write --gpus-per-node");
 }
 
-static bool settle_tasks_a_node(struct slurm_demand *demand, struct slurm_answer *answer)
+static bool settle_tasks_per_node(struct slurm_demand *demand, struct slurm_answer *answer)
 {
-    uint32_t a_task = demand->gpus[GRES_A_TASK], a_node = demand->gpus[GRES_A_NODE];
+    uint32_t a_task = demand->asked.gpus[GRES_PER_TASK], a_node = demand->asked.gpus[GRES_PER_NODE];
 
     if (!a_task || !a_node)
         return true;
     if (a_task > a_node)
         return gres_refuse(answer, "Failed to ensure --gpus >= --gpus-per-task",
                            "a task cannot have more GPUs than its node; keep one of the two");
-    if (a_node % a_task || (demand->tasks_a_node && demand->tasks_a_node != a_node / a_task))
+    if (a_node % a_task ||
+        (demand->asked.tasks_per_node && demand->asked.tasks_per_node != a_node / a_task))
         return gres_refuse(answer,
                            BAD_SPEC ". Based on --gres=gpu/--gpus-per-node and --gpus-per-task "
                                     "requested number of tasks per node differ from "
                                     "--ntasks-per-node.",
                            "keep one of --gpus-per-node and --gpus-per-task");
-    demand->tasks_a_node = a_node / a_task;
-    if (demand->tasks >=
-        product(demand->tasks_a_node, demand->least_nodes ? demand->least_nodes : 1))
+    demand->asked.tasks_per_node = a_node / a_task;
+    if (demand->asked.tasks >=
+        product(demand->asked.tasks_per_node, demand->least_nodes ? demand->least_nodes : 1))
         return true;
     answer_reject(answer, NO_SUCH_NODES);
     return answer_advise(answer,
                          "the tasks leave some of a node's %u GPUs unused; add "
                          "--ntasks-per-node=%u, or leave out --gpus-per-task",
-                         a_node, demand->tasks_a_node);
+                         a_node, demand->asked.tasks_per_node);
 }
 
 bool demand_settle(struct slurm_demand *demand, uint32_t listed, uint32_t version,
                    struct slurm_answer *answer)
 {
-    bool fixed = demand->least_nodes == demand->most_nodes, tasks_given = demand->tasks;
+    bool fixed = demand->least_nodes == demand->most_nodes, tasks_given = demand->asked.tasks;
     uint32_t implied =
-        fixed ? product(demand->least_nodes, demand->tasks_a_node ? demand->tasks_a_node : 1) : 0;
+        fixed ? product(demand->least_nodes,
+                        demand->asked.tasks_per_node ? demand->asked.tasks_per_node : 1)
+              : 0;
 
-    if (demand->tasks)
-        demand->least_cpus_a_node = 0;
+    if (demand->asked.tasks)
+        demand->asked.min_cpus_per_node = 0;
     if (!demand->least_nodes)
         demand->least_nodes = listed;
-    if (!settle_tasks_a_gpu(demand, answer) || !check_gpus_are_asked(demand, answer) ||
+    if (!settle_tasks_per_gpu(demand, answer) || !check_gpus_are_asked(demand, answer) ||
         !settle_gpus_in_all(demand, answer) ||
-        !settle_tasks_by_gres(demand, demand->gpus, implied, answer) ||
-        !settle_tasks_by_gres(demand, demand->shares, implied, answer) ||
-        !settle_tasks_a_node(demand, answer))
+        !settle_tasks_by_gres(demand, demand->asked.gpus, implied, answer) ||
+        !settle_tasks_by_gres(demand, demand->asked.shares, implied, answer) ||
+        !settle_tasks_per_node(demand, answer))
         return false;
-    if (demand->tasks_a_node && !demand->most_nodes) {
-        uint32_t nodes = (uint32_t)divide_up(demand->tasks, demand->tasks_a_node);
+    if (demand->asked.tasks_per_node && !demand->most_nodes) {
+        uint32_t nodes = (uint32_t)divide_up(demand->asked.tasks, demand->asked.tasks_per_node);
 
         if (nodes < demand->least_nodes)
             nodes = demand->least_nodes;

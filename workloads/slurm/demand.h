@@ -4,47 +4,33 @@
 
 #include "core/base/divide.h"
 #include "topologies/cluster.h"
-#include "workloads/slurm/sbatch.h"
+#include "workloads/slurm/answer.h"
+#include "workloads/workload.h"
 
-enum memory_scope { MEMORY_UNSTATED, MEMORY_A_NODE, MEMORY_A_CPU, MEMORY_A_GPU, MEMORY_ALL };
-enum gres_scope { GRES_IN_ALL, GRES_A_NODE, GRES_A_SOCKET, GRES_A_TASK, GRES_SCOPES };
+enum memory_scope { MEMORY_UNSTATED, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU, MEMORY_ALL };
 
+/* A working copy of its description, to which the resolver adds what follows from it and the site's
+ * defaults. */
 struct slurm_demand {
+    struct job_geometry asked;
     uint32_t least_nodes, most_nodes;
     const char *node_sizes; /* if only some sizes between the two will do */
     bool wants_most_nodes;
-
-    uint32_t tasks, tasks_a_node, tasks_a_socket, tasks_a_core, tasks_a_gpu;
-    uint32_t cpus_a_task, cpus_a_gpu, least_cpus_a_node;
-    uint32_t least_sockets, least_cores_a_socket, threads_a_core;
-
-    uint32_t gpus[GRES_SCOPES], shares[GRES_SCOPES];
-    bool mps;
-    char gpu_type[CLUSTER_MAX_NAME + 1];
-
+    const char *gpu_type; /* "" for any */
     enum memory_scope memory_scope;
     uint64_t memory_mib;
     uint32_t segment_nodes;
-    bool spread_segments, consolidate_segments;
     bool exclusive;
 };
 
-/* Both return false after a rejection. The first does what sbatch does before it submits. */
-bool demand_read(const struct cluster *cluster, const struct sbatch *sbatch, uint32_t component,
-                 struct slurm_demand *demand, struct slurm_answer *answer);
+struct slurm_demand demand_of(const struct workload *workload, const struct job *job);
+
 /* Works out the counts of nodes and tasks that follow from the others. `listed` is the number of
- * nodes in --nodelist. */
+ * nodes in --nodelist. False after a rejection. */
 bool demand_settle(struct slurm_demand *demand, uint32_t listed, uint32_t version,
                    struct slurm_answer *answer);
 
-/* With sbatch's warning, if there are fewer tasks than `nodes`. */
-void demand_cap_nodes_at_tasks(struct slurm_demand *demand, uint32_t nodes,
-                               struct slurm_answer *answer);
-
-static inline bool asks_for_any(const uint32_t amounts[GRES_SCOPES])
-{
-    return amounts[GRES_IN_ALL] || amounts[GRES_A_NODE] || amounts[GRES_A_SOCKET] ||
-           amounts[GRES_A_TASK];
-}
+/* Whether there are fewer tasks than nodes. sbatch then warns, and takes a node for each task. */
+bool tasks_cap_nodes(uint32_t tasks, uint32_t nodes, struct slurm_answer *answer);
 
 #endif

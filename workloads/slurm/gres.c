@@ -13,7 +13,8 @@ struct item {
 
 struct reader {
     const struct site *site;
-    struct slurm_demand *demand;
+    struct job_geometry *asked;
+    char *gpu_type;
     struct slurm_answer *answer;
     enum sbatch_key key;
     enum gres_scope scope;
@@ -88,7 +89,7 @@ static bool refuse_both(const struct reader *reader, const char *tres, const cha
 
 static bool take_type(struct reader *reader, const char *type)
 {
-    char *known = reader->demand->gpu_type;
+    char *known = reader->gpu_type;
 
     if (*type && *known && strcmp(type, known) != 0) {
         answer_note(reader->answer, "a node with several types of GPU is not modelled");
@@ -110,14 +111,14 @@ static bool take_type(struct reader *reader, const char *type)
 
 static bool add_gpus(struct reader *reader, const struct item *item)
 {
-    if (reader->seen[reader->scope] && reader->scope == GRES_A_TASK)
+    if (reader->seen[reader->scope] && reader->scope == GRES_PER_TASK)
         return refuse_both(reader, "gres/gpu", "gpus-per-task");
     if (reader->seen[reader->scope] && reader->site->version >= SLURM_VERSION(25, 5)) {
         answer_refuse(reader->answer,
                       "fatal: --gpus-per-node and --gres=gpu are mutually exclusive.");
         return answer_advise(reader->answer, "both count GPUs on each node; keep one");
     }
-    reader->demand->gpus[reader->scope] = item->count;
+    reader->asked->gpus[reader->scope] = item->count;
     return !item->count || take_type(reader, item->type);
 }
 
@@ -131,13 +132,13 @@ static bool is_configured(const struct site *site, const char *name)
 
 static bool add_item(struct reader *reader, const struct item *item)
 {
-    struct slurm_demand *demand = reader->demand;
+    struct job_geometry *asked = reader->asked;
     bool mps = strcmp(item->name, "mps") == 0;
 
     if (strcmp(item->name, "cpu") == 0) {
-        if (demand->cpus_a_task && demand->cpus_a_task != item->count)
+        if (asked->cpus_per_task && asked->cpus_per_task != item->count)
             return refuse_both(reader, "cpu", "cpus-per-task");
-        demand->cpus_a_task = item->count;
+        asked->cpus_per_task = item->count;
         return true;
     }
     if (!is_configured(reader->site, item->name)) {
@@ -152,10 +153,10 @@ static bool add_item(struct reader *reader, const struct item *item)
         answer_note(reader->answer, "the resource %s is not modelled, and is ignored", item->name);
         return true;
     }
-    if (asks_for_any(demand->shares) && demand->mps != mps)
+    if (asks_for_any(asked->shares) && asked->mps != mps)
         return gres_refuse(reader->answer, NULL, "ask for shards or for MPS, not both");
-    demand->shares[reader->scope] = item->count;
-    demand->mps = mps;
+    asked->shares[reader->scope] = item->count;
+    asked->mps = mps;
     return take_type(reader, item->type);
 }
 
@@ -176,35 +177,36 @@ static bool read_option(struct reader *reader, const char *value)
         if (!add_item(reader, &item))
             return false;
     }
-    reader->seen[reader->scope] = reader->demand->gpus[reader->scope];
+    reader->seen[reader->scope] = reader->asked->gpus[reader->scope];
     return true;
 }
 
-bool gres_read(const struct cluster *cluster, const struct sbatch *sbatch, uint32_t component,
-               struct slurm_demand *demand, struct slurm_answer *answer)
+bool gres_read(const struct site *site, const struct sbatch *sbatch, uint32_t component,
+               struct job_geometry *asked, char gpu_type[CLUSTER_MAX_NAME + 1],
+               struct slurm_answer *answer)
 {
     static const struct {
         enum sbatch_key key;
         enum gres_scope scope;
     } OPTIONS[] = {
-        {SBATCH_GPUS, GRES_IN_ALL},          {SBATCH_GPUS_PER_NODE, GRES_A_NODE},
-        {SBATCH_GRES, GRES_A_NODE},          {SBATCH_GPUS_PER_SOCKET, GRES_A_SOCKET},
-        {SBATCH_GPUS_PER_TASK, GRES_A_TASK}, {SBATCH_TRES_PER_TASK, GRES_A_TASK},
+        {SBATCH_GPUS, GRES_PER_JOB},           {SBATCH_GPUS_PER_NODE, GRES_PER_NODE},
+        {SBATCH_GRES, GRES_PER_NODE},          {SBATCH_GPUS_PER_SOCKET, GRES_PER_SOCKET},
+        {SBATCH_GPUS_PER_TASK, GRES_PER_TASK}, {SBATCH_TRES_PER_TASK, GRES_PER_TASK},
     };
-    struct reader reader = {.site = cluster->site, .demand = demand, .answer = answer};
+    struct reader reader = {.site = site, .asked = asked, .answer = answer};
 
+    reader.gpu_type = gpu_type;
     for (size_t i = 0; i < LENGTH_OF(OPTIONS); i++) {
         reader.key = OPTIONS[i].key;
         reader.scope = OPTIONS[i].scope;
         if (!read_option(&reader, sbatch_value(sbatch, component, reader.key)))
             return false;
     }
-    if (asks_for_any(demand->gpus) && asks_for_any(demand->shares))
+    if (asks_for_any(asked->gpus) && asks_for_any(asked->shares))
         return gres_refuse(answer, NULL, "ask for whole GPUs or for parts of one, not both");
-    if (cluster->site->select != SELECT_LINEAR ||
-        !(demand->gpus[GRES_IN_ALL] || demand->gpus[GRES_A_SOCKET] || demand->gpus[GRES_A_TASK] ||
-          demand->shares[GRES_A_TASK] || demand->cpus_a_gpu ||
-          demand->memory_scope == MEMORY_A_GPU))
+    if (site->select != SELECT_LINEAR ||
+        !(asked->gpus[GRES_PER_JOB] || asked->gpus[GRES_PER_SOCKET] || asked->gpus[GRES_PER_TASK] ||
+          asked->shares[GRES_PER_TASK] || asked->cpus_per_gpu || asked->memory_per_gpu_mib))
         return true;
     answer_reject(answer, "Requested GRES option unsupported by configured SelectType plugin");
     return answer_advise(answer, "select/linear counts GPUs only by the node; write --nodes with "

@@ -13,18 +13,18 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 static uint64_t amount_on_node(const uint32_t amounts[GRES_SCOPES], uint64_t tasks,
                                uint32_t sockets)
 {
-    if (amounts[GRES_A_NODE])
-        return amounts[GRES_A_NODE];
-    if (amounts[GRES_A_TASK])
-        return amounts[GRES_A_TASK] * tasks;
-    return amounts[GRES_A_SOCKET] * smaller(tasks, sockets);
+    if (amounts[GRES_PER_NODE])
+        return amounts[GRES_PER_NODE];
+    if (amounts[GRES_PER_TASK])
+        return amounts[GRES_PER_TASK] * tasks;
+    return amounts[GRES_PER_SOCKET] * smaller(tasks, sockets);
 }
 
 static bool has_shape(const struct slurm_demand *demand, const struct site_node *node)
 {
-    return node->sockets >= demand->least_sockets &&
-           node->cores_a_socket >= demand->least_cores_a_socket &&
-           node->threads_a_core >= demand->threads_a_core;
+    return node->sockets >= demand->asked.sockets_per_node &&
+           node->cores_a_socket >= demand->asked.cores_per_socket &&
+           node->threads_a_core >= demand->asked.threads_per_core;
 }
 
 static bool has_gpus(const struct asking *asking, uint32_t node, const struct usage *usage)
@@ -32,12 +32,13 @@ static bool has_gpus(const struct asking *asking, uint32_t node, const struct us
     const struct site *site = asking->cluster->site;
     const struct node_type *type = cluster_node_type(asking->cluster, node);
     const struct site_node *known = &site->nodes[node];
-    bool on_one_gpu = asking->demand->shares[GRES_A_TASK] && !site->shares_span_gpus;
+    bool on_one_gpu = asking->demand->asked.shares[GRES_PER_TASK] && !site->shares_span_gpus;
 
     if (usage->gpus > type->gpus || (asking->gpu_type && asking->gpu_type != type->gpu_type))
         return false;
     return !usage->shares ||
-           (type->gpus && known->share_kind == (asking->demand->mps ? SHARE_MPS : SHARE_SHARD) &&
+           (type->gpus &&
+            known->share_kind == (asking->demand->asked.mps ? SHARE_MPS : SHARE_SHARD) &&
             usage->shares <= known->shares / (on_one_gpu ? type->gpus : 1));
 }
 
@@ -45,9 +46,9 @@ static uint64_t memory_mib_of(const struct slurm_demand *demand, const struct no
                               uint64_t cpus, uint64_t gpus)
 {
     switch (demand->memory_scope) {
-    case MEMORY_A_CPU:
+    case MEMORY_PER_CPU:
         return demand->memory_mib * smaller(cpus, UINT16_MAX);
-    case MEMORY_A_GPU:
+    case MEMORY_PER_GPU:
         return demand->memory_mib * smaller(gpus, UINT16_MAX);
     case MEMORY_ALL:
         return type->memory_mib;
@@ -61,11 +62,13 @@ static uint64_t threads_wanted(const struct asking *asking, const struct node_ty
 {
     const struct slurm_demand *demand = asking->demand;
     uint64_t cap_mib = asking->partition->defaults.max_memory_mib_a_cpu;
-    uint64_t threads = larger(usage->tasks * demand->cpus_a_task, demand->least_cpus_a_node);
+    uint64_t threads =
+        larger(usage->tasks * demand->asked.cpus_per_task, demand->asked.min_cpus_per_node);
 
-    threads = larger(threads, usage->gpus * demand->cpus_a_gpu);
-    threads = larger(threads, smaller((uint64_t)load.most_gpus * demand->cpus_a_gpu, type->cpus));
-    if (cap_mib && (demand->memory_scope == MEMORY_A_NODE || demand->memory_scope == MEMORY_ALL))
+    threads = larger(threads, usage->gpus * demand->asked.cpus_per_gpu);
+    threads =
+        larger(threads, smaller((uint64_t)load.most_gpus * demand->asked.cpus_per_gpu, type->cpus));
+    if (cap_mib && (demand->memory_scope == MEMORY_PER_NODE || demand->memory_scope == MEMORY_ALL))
         threads = larger(threads, divide_up(memory_mib_of(demand, type, 0, 0), cap_mib));
     return threads;
 }
@@ -81,8 +84,9 @@ static uint64_t take_cpus(const struct asking *asking, uint32_t node, struct usa
     uint64_t cores_a_socket = larger(known->cores_a_socket, 1);
     uint64_t a_core = larger(type->cpus / (larger(known->sockets, 1) * cores_a_socket), 1);
     uint64_t used_a_core =
-        demand->threads_a_core ? smaller(demand->threads_a_core, a_core) : a_core;
-    uint64_t tasks_a_core = demand->tasks_a_core ? demand->tasks_a_core : site->one_task_a_core;
+        demand->asked.threads_per_core ? smaller(demand->asked.threads_per_core, a_core) : a_core;
+    uint64_t tasks_a_core =
+        demand->asked.tasks_per_core ? demand->asked.tasks_per_core : site->one_task_a_core;
     uint64_t threads = threads_wanted(asking, type, usage, load);
     uint64_t cores = divide_up(threads, used_a_core);
 
@@ -105,15 +109,16 @@ struct usage host_usage(const struct asking *asking, uint32_t node, struct load 
     const struct site_node *known = &asking->cluster->site->nodes[node];
     struct usage usage = {.tasks = load.tasks, .shortage = SHORT_OF_NOTHING};
 
-    usage.gpus = has_loose_gpus(demand) ? load.gpus
-                                        : amount_on_node(demand->gpus, load.tasks, known->sockets);
-    usage.shares = amount_on_node(demand->shares, load.tasks, known->sockets);
+    usage.gpus = has_loose_gpus(demand)
+                     ? load.gpus
+                     : amount_on_node(demand->asked.gpus, load.tasks, known->sockets);
+    usage.shares = amount_on_node(demand->asked.shares, load.tasks, known->sockets);
     if (!has_shape(demand, known) || !has_gpus(asking, node, &usage)) {
         usage.shortage = has_shape(demand, known) ? SHORT_OF_GPUS : SHORT_OF_SHAPE;
         return usage;
     }
-    if (demand->tasks_a_gpu)
-        usage.tasks = smaller(usage.gpus * demand->tasks_a_gpu, UINT32_MAX);
+    if (demand->asked.tasks_per_gpu)
+        usage.tasks = smaller(usage.gpus * demand->asked.tasks_per_gpu, UINT32_MAX);
 
     uint64_t threads = take_cpus(asking, node, &usage, load);
     uint64_t taken = demand->exclusive ? larger(usage.cpus, type->cpus) : usage.cpus;
@@ -121,7 +126,8 @@ struct usage host_usage(const struct asking *asking, uint32_t node, struct load 
     usage.memory_mib =
         memory_mib_of(demand, type, threads, demand->exclusive ? type->gpus : usage.gpus);
     if (taken > smaller(type->cpus, asking->partition->max_cpus_a_node) ||
-        (demand->tasks_a_socket && usage.tasks > (uint64_t)demand->tasks_a_socket * known->sockets))
+        (demand->asked.tasks_per_socket &&
+         usage.tasks > (uint64_t)demand->asked.tasks_per_socket * known->sockets))
         usage.shortage = SHORT_OF_CPUS;
     else if (usage.memory_mib > type->memory_mib)
         usage.shortage = SHORT_OF_MEMORY;
@@ -130,7 +136,8 @@ struct usage host_usage(const struct asking *asking, uint32_t node, struct load 
 
 struct load host_least_load(const struct slurm_demand *demand)
 {
-    return (struct load){.tasks = demand->tasks_a_node ? demand->tasks_a_node : 1, .gpus = 1};
+    return (struct load){.tasks = demand->asked.tasks_per_node ? demand->asked.tasks_per_node : 1,
+                         .gpus = 1};
 }
 
 /* Raises `*amount`, which is a field of `*load`, as far as the node allows. */
@@ -153,7 +160,7 @@ struct load host_most_load(const struct asking *asking, uint32_t node)
     const struct slurm_demand *demand = asking->demand;
     struct load load = host_least_load(demand), most = load;
 
-    if (demand->tasks && !demand->tasks_a_node)
+    if (demand->asked.tasks && !demand->asked.tasks_per_node)
         most.tasks = most_that_fit(asking, node, &load, &load.tasks);
     if (has_loose_gpus(demand))
         most.gpus = most_that_fit(asking, node, &load, &load.gpus);

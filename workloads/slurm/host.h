@@ -39,7 +39,8 @@ bool hosts_are_alike(const struct cluster *cluster, uint32_t a, uint32_t b);
 /* Whether the job's GPUs may lie on its nodes in any numbers. */
 static inline bool has_loose_gpus(const struct slurm_demand *demand)
 {
-    return demand->gpus[GRES_IN_ALL] && !demand->gpus[GRES_A_NODE] && !demand->gpus[GRES_A_TASK];
+    return demand->asked.gpus[GRES_PER_JOB] && !demand->asked.gpus[GRES_PER_NODE] &&
+           !demand->asked.gpus[GRES_PER_TASK];
 }
 
 #endif

@@ -9,6 +9,7 @@
 
 /* The options whose values are kept. */
 enum sbatch_key {
+    SBATCH_NO_KEY, /* it never has a value */
     SBATCH_ACCOUNT,
     SBATCH_ARRAY,
     SBATCH_BEGIN,

@@ -39,7 +39,7 @@ static void advise_on_gpus(const struct asking *asking, const struct shortfall *
     else if (shortfall->usage.shares)
         answer_advise(
             answer, "none of its nodes has %s %s to give; ask for fewer, or for whole GPUs",
-            format_count(shortfall->usage.shares).text, demand->mps ? "MPS units" : "shards");
+            format_count(shortfall->usage.shares).text, demand->asked.mps ? "MPS units" : "shards");
     else if (!most)
         answer_advise(answer, "the partition %s has no %s%sGPUs; choose another",
                       asking->partition->name, type, gap);
@@ -60,13 +60,13 @@ static const char *named_shortage(const struct asking *asking, const struct shor
     const struct slurm_demand *demand = asking->demand;
     const struct node_type *type = cluster_node_type(asking->cluster, shortfall->node);
     enum shortage shortage = shortfall->usage.shortage;
-    uint64_t cpus = (uint64_t)host_least_load(demand).tasks * demand->cpus_a_task;
+    uint64_t cpus = (uint64_t)host_least_load(demand).tasks * demand->asked.cpus_per_task;
 
     if (shortage == SHORT_OF_SHAPE)
         return "Socket, core and/or thread specification";
-    if (cpus > type->cpus || demand->least_cpus_a_node > type->cpus)
+    if (cpus > type->cpus || demand->asked.min_cpus_per_node > type->cpus)
         return "CPU count per node";
-    if (demand->memory_scope != MEMORY_A_GPU && demand->memory_mib > type->memory_mib)
+    if (demand->memory_scope != MEMORY_PER_GPU && demand->memory_mib > type->memory_mib)
         return "Memory specification";
     return NULL;
 }
@@ -113,12 +113,13 @@ static bool slips_through(const struct asking *asking, const struct shortfall *s
 {
     const struct slurm_demand *demand = asking->demand;
 
-    if (shortfall->nodes_needed == UINT32_MAX || !demand->gpus[GRES_IN_ALL])
+    if (shortfall->nodes_needed == UINT32_MAX || !demand->asked.gpus[GRES_PER_JOB])
         return false;
     if (asking->cluster->site->version >= SLURM_VERSION(26, 5))
-        return shortfall->nodes_allowed == 1 && !demand->cpus_a_gpu && has_loose_gpus(demand);
-    return demand->tasks == shortfall->nodes_allowed &&
-           (!demand->most_nodes || demand->most_nodes > demand->tasks);
+        return shortfall->nodes_allowed == 1 && !demand->asked.cpus_per_gpu &&
+               has_loose_gpus(demand);
+    return demand->asked.tasks == shortfall->nodes_allowed &&
+           (!demand->most_nodes || demand->most_nodes > demand->asked.tasks);
 }
 
 void shortfall_of_nodes(const struct asking *asking, const struct shortfall *shortfall,
@@ -130,7 +131,7 @@ void shortfall_of_nodes(const struct asking *asking, const struct shortfall *sho
         answer_never(answer, "Resources");
     else
         answer_reject(answer, NO_SUCH_NODES);
-    if (shortfall->nodes_needed != UINT32_MAX && shortfall->nodes_allowed == demand->tasks)
+    if (shortfall->nodes_needed != UINT32_MAX && shortfall->nodes_allowed == demand->asked.tasks)
         answer_advise(answer, "it needs %u nodes, and each needs a task; write --ntasks=%u",
                       shortfall->nodes_needed, shortfall->nodes_needed);
     else if (shortfall->nodes_needed != UINT32_MAX && demand->most_nodes)
@@ -142,7 +143,7 @@ void shortfall_of_nodes(const struct asking *asking, const struct shortfall *sho
     else if (demand->least_nodes > shortfall->nodes)
         answer_advise(answer, "only %u nodes could take part in it; write --nodes=%u or fewer",
                       shortfall->nodes, shortfall->nodes);
-    else if (demand->tasks > shortfall->tasks)
+    else if (demand->asked.tasks > shortfall->tasks)
         answer_advise(answer, "its %u possible nodes hold %s such tasks; ask for no more",
                       shortfall->nodes, format_count(shortfall->tasks).text);
     else

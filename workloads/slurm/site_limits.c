@@ -1,7 +1,7 @@
 #include "workloads/slurm/site_limits.h"
 
 #include "core/array.h"
-#include "workloads/slurm/grammar.h"
+#include "input/units.h"
 
 static const struct site_qos NO_QOS = {.max_wall_us = SITE_NO_LIMIT_US};
 
@@ -64,19 +64,19 @@ static int64_t max_wall_us(const struct site *site, const struct rs_request *req
     return site->associations[request->association - 1].max_wall_us;
 }
 
-bool limits_settle_time(const struct site *site, const struct rs_request *request, const char *time,
-                        const char *least_time, int64_t *limit_us, struct slurm_answer *answer)
+bool limits_settle_time(const struct site *site, const struct rs_request *request, int64_t least_us,
+                        int64_t *limit_us, struct slurm_answer *answer)
 {
     const struct site_partition *partition = partition_of(site, request);
     const char *reason;
-    int64_t wall_us = max_wall_us(site, request, &reason), least_us = 0;
+    int64_t wall_us = max_wall_us(site, request, &reason);
     int64_t most_us = qos_numbered(site, request->qos)->overrides_time_limit
                           ? SITE_NO_LIMIT_US
                           : partition->max_time_us;
 
-    if (!time || !slurm_parse_limit_us(time, limit_us))
+    if (!*limit_us)
         *limit_us = partition->default_time_us < wall_us ? partition->default_time_us : wall_us;
-    if (least_time && slurm_parse_limit_us(least_time, &least_us)) {
+    if (least_us) {
         if (least_us > *limit_us) {
             answer_reject(answer,
                           "Invalid time-min specification (exceeds job's time or other limits)");
@@ -104,48 +104,48 @@ bool limits_settle_time(const struct site *site, const struct rs_request *reques
 static void default_memory(const struct site *site, const struct site_defaults *defaults,
                            struct slurm_demand *demand)
 {
-    if (defaults->memory_mib_a_gpu && asks_for_any(demand->gpus)) {
-        demand->memory_scope = MEMORY_A_GPU;
+    if (defaults->memory_mib_a_gpu && asks_for_any(demand->asked.gpus)) {
+        demand->memory_scope = MEMORY_PER_GPU;
         demand->memory_mib = defaults->memory_mib_a_gpu;
     } else if (defaults->memory_mib_a_cpu) {
-        demand->memory_scope = MEMORY_A_CPU;
+        demand->memory_scope = MEMORY_PER_CPU;
         demand->memory_mib = defaults->memory_mib_a_cpu;
     } else if (defaults->memory_mib_a_node || defaults->max_memory_mib_a_node) {
-        demand->memory_scope = MEMORY_A_NODE;
+        demand->memory_scope = MEMORY_PER_NODE;
         demand->memory_mib = defaults->memory_mib_a_node ? defaults->memory_mib_a_node
                                                          : defaults->max_memory_mib_a_node;
     } else if (defaults->max_memory_mib_a_cpu) {
-        demand->memory_scope = MEMORY_A_CPU;
+        demand->memory_scope = MEMORY_PER_CPU;
         demand->memory_mib = defaults->max_memory_mib_a_cpu;
     } else if (site->from_slurm && site->tracks_memory) {
         demand->memory_scope = MEMORY_ALL;
     }
 }
 
-static void fill_in_defaults(const struct site *site, const struct site_partition *partition,
+void limits_fill_in_defaults(const struct site *site, const struct site_partition *partition,
                              struct slurm_demand *demand)
 {
     uint64_t cap_mib = partition->defaults.max_memory_mib_a_cpu;
 
     demand->exclusive |= partition->exclusive || site->select == SELECT_LINEAR;
-    if (!demand->cpus_a_task && !demand->cpus_a_gpu)
-        demand->cpus_a_gpu = partition->defaults.cpus_a_gpu;
-    if (!demand->cpus_a_task)
-        demand->cpus_a_task = 1;
+    if (!demand->asked.cpus_per_task && !demand->asked.cpus_per_gpu)
+        demand->asked.cpus_per_gpu = partition->defaults.cpus_a_gpu;
+    if (!demand->asked.cpus_per_task)
+        demand->asked.cpus_per_task = 1;
     if (demand->memory_scope == MEMORY_UNSTATED)
         default_memory(site, &partition->defaults, demand);
     /* A task gets more CPUs in place of more memory than one CPU may have. */
-    if (demand->memory_scope == MEMORY_A_CPU && cap_mib && demand->memory_mib > cap_mib) {
+    if (demand->memory_scope == MEMORY_PER_CPU && cap_mib && demand->memory_mib > cap_mib) {
         uint64_t times = divide_up(demand->memory_mib, cap_mib);
 
         demand->memory_mib = divide_up(demand->memory_mib, times);
-        demand->cpus_a_task = times > INT32_MAX / demand->cpus_a_task
-                                  ? INT32_MAX
-                                  : demand->cpus_a_task * (uint32_t)times;
+        demand->asked.cpus_per_task = times > INT32_MAX / demand->asked.cpus_per_task
+                                          ? INT32_MAX
+                                          : demand->asked.cpus_per_task * (uint32_t)times;
     }
 }
 
-static bool check_partition_size(const struct cluster *cluster,
+bool limits_check_partition_size(const struct cluster *cluster,
                                  const struct site_partition *partition,
                                  const struct slurm_demand *demand, struct slurm_answer *answer)
 {
@@ -156,7 +156,8 @@ static bool check_partition_size(const struct cluster *cluster,
             nodes++;
             cpus += cluster_node_type(cluster, node)->cpus;
         }
-    if (demand->least_nodes <= nodes && (uint64_t)demand->tasks * demand->cpus_a_task <= cpus)
+    if (demand->least_nodes <= nodes &&
+        (uint64_t)demand->asked.tasks * demand->asked.cpus_per_task <= cpus)
         return true;
     if (cluster->site->version < SLURM_VERSION(26, 5))
         answer_reject(answer, NO_SUCH_NODES);
@@ -171,7 +172,7 @@ static bool check_partition_size(const struct cluster *cluster,
                          partition->name, format_count(nodes).text, format_count(cpus).text);
 }
 
-static bool settle_node_count(const struct site *site, const struct rs_request *request,
+bool limits_settle_node_count(const struct site *site, const struct rs_request *request,
                               struct slurm_demand *demand, struct slurm_answer *answer)
 {
     const struct site_partition *partition = partition_of(site, request);
@@ -194,17 +195,11 @@ static bool settle_node_count(const struct site *site, const struct rs_request *
     return true;
 }
 
-bool limits_settle_demand(const struct cluster *cluster, const struct rs_request *request,
-                          struct slurm_demand *demand, struct slurm_answer *answer)
+bool limits_check_memory(const struct site *site, const struct site_partition *partition,
+                         const struct slurm_demand *demand, struct slurm_answer *answer)
 {
-    const struct site *site = cluster->site;
-    const struct site_partition *partition = partition_of(site, request);
     uint64_t cap_mib = partition->defaults.max_memory_mib_a_node;
 
-    fill_in_defaults(site, partition, demand);
-    if (!check_partition_size(cluster, partition, demand, answer) ||
-        !settle_node_count(site, request, demand, answer))
-        return false;
     if (!cap_mib || (demand->memory_scope != MEMORY_ALL && demand->memory_mib <= cap_mib))
         return true;
     limits_exceed_partition(site, "MaxMemPerLimit", "Memory required by task is not available",

@@ -6,14 +6,21 @@
 #include "topologies/slurm/site.h"
 #include "workloads/slurm/demand.h"
 
-/* Of a request whose partition, qos and association are set. The two times are as written, or NULL.
- */
-bool limits_settle_time(const struct site *site, const struct rs_request *request, const char *time,
-                        const char *least_time, int64_t *limit_us, struct slurm_answer *answer);
+/* Of a request whose partition, qos and association are set. A limit of 0 becomes the default.
+ * `least_us` is --time-min, or 0. */
+bool limits_settle_time(const struct site *site, const struct rs_request *request, int64_t least_us,
+                        int64_t *limit_us, struct slurm_answer *answer);
 
-/* Also fills in the partition's defaults. */
-bool limits_settle_demand(const struct cluster *cluster, const struct rs_request *request,
-                          struct slurm_demand *demand, struct slurm_answer *answer);
+void limits_fill_in_defaults(const struct site *site, const struct site_partition *partition,
+                             struct slurm_demand *demand);
+bool limits_check_partition_size(const struct cluster *cluster,
+                                 const struct site_partition *partition,
+                                 const struct slurm_demand *demand, struct slurm_answer *answer);
+/* Also raises the demand to the partition's MinNodes. */
+bool limits_settle_node_count(const struct site *site, const struct rs_request *request,
+                              struct slurm_demand *demand, struct slurm_answer *answer);
+bool limits_check_memory(const struct site *site, const struct site_partition *partition,
+                         const struct slurm_demand *demand, struct slurm_answer *answer);
 
 /* Of a request with its parts. */
 bool limits_check_parts(const struct site *site, const struct rs_request *request,

@@ -1,6 +1,6 @@
 /* What a replay could not take as the trace gives it. Each kind is told once, with a count. */
-#ifndef SIM_CAUTIONS_H
-#define SIM_CAUTIONS_H
+#ifndef WORKLOADS_JOB_CAUTIONS_H
+#define WORKLOADS_JOB_CAUTIONS_H
 
 #include <stdio.h>
 

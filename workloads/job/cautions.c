@@ -1,4 +1,4 @@
-#include "sim/cautions.h"
+#include "workloads/job/cautions.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The nodes that a job may use. Few jobs differ in this, so each answer is kept. */
-#ifndef SIM_ALLOWED_H
-#define SIM_ALLOWED_H
+#ifndef WORKLOADS_JOB_ALLOWED_H
+#define WORKLOADS_JOB_ALLOWED_H
 
 #include "topologies/slurm/site.h"
 #include "workloads/slurm/node_choice.h"
@@ -8,6 +8,7 @@
 
 /* Texts and types go by their numbers in the workload. It is compared as bytes. */
 struct node_needs {
+    uint32_t chosen_partitions; /* among the cache's lists; 0: all those of `partition` */
     uint32_t partition, constraint, node_list, excluded_nodes;
     uint32_t most_nodes;   /* beside a node list */
     uint32_t gpu_types;    /* only if it is a list */
@@ -17,23 +18,23 @@ struct node_needs {
 
 struct allowed {
     struct node_choice choice;
-    struct rs_range *ranges; /* of only_on, where that is narrower than the choice's */
-    size_t range_capacity;
-    struct rs_nodes only_on;
-    char *refusal; /* why there are none; or NULL */
+    uint32_t most_gpus;           /* on one of them */
+    uint32_t cpu_unit;            /* the fewest CPUs that the site hands out on one of them */
+    struct slurm_answer *refusal; /* why there are none; or NULL */
 };
 
 /* Starts zeroed. */
 struct allowed_cache {
-    struct names needs;
+    struct names needs, partition_lists;
     struct allowed *answers;
     size_t count, capacity;
 };
 
-/* NULL when out of memory. The result lasts until the next call, and its ranges with the cache. */
+/* NULL when out of memory. The result lasts until the next call, and its ranges with the cache. A
+ * refusal is told in the answer. */
 const struct allowed *allowed_nodes(struct allowed_cache *cache, const struct cluster *cluster,
-                                    const struct workload *workload,
-                                    const struct node_needs *needs);
+                                    const struct workload *workload, const struct node_needs *needs,
+                                    struct slurm_answer *answer);
 void allowed_cache_clear(struct allowed_cache *cache);
 
 uint32_t node_shares_a_gpu(const struct cluster *cluster, uint32_t node);

@@ -1,33 +1,23 @@
-/* What Slurm makes of a submission on a cluster: a refusal, or a request for the core. */
-#ifndef WORKLOADS_SLURM_RESOLVE_H
-#define WORKLOADS_SLURM_RESOLVE_H
+/* One sbatch command, described and resolved: a refusal, or a request for the core. */
+#ifndef WORKLOADS_SLURM_SUBMISSION_H
+#define WORKLOADS_SLURM_SUBMISSION_H
 
-#include "core/railsim.h"
-#include "topologies/cluster.h"
+#include "workloads/job/resolve.h"
+#include "workloads/slurm/describe.h"
 #include "workloads/slurm/grammar.h"
-#include "workloads/slurm/sbatch.h"
-
-struct slurm_submitter {
-    const struct cluster *cluster; /* with or without a site */
-    const char *user;              /* NULL: anyone who may use the account and QOS */
-    int64_t now_us;
-    int64_t clock_offset_us; /* added to the core's times, it gives Unix time */
-};
-
-struct slurm_component {
-    struct rs_request request; /* its totals are filled in beside its parts */
-    uint32_t tasks;
-    bool mps; /* its shares are MPS units, and not shards */
-};
 
 /* Submit `components[0].request`, which leads to the others. Left to the caller, who knows the
  * other jobs: the request's user, account, array, array_limit and dependencies. */
 struct slurm_job {
-    struct slurm_component *components;
+    struct resolved_component *components;
     uint32_t component_count;
     int64_t limit_us;         /* or SLURM_NO_TIME_LIMIT */
     struct slurm_array array; /* a count of 0: it is no array */
     struct slurm_dependencies dependencies;
+
+    /* Its own, since the console's cluster may change from one submission to the next. */
+    struct workload *workload;
+    struct resolver *resolver;
 };
 
 /* Adds to the answer of sbatch_parse, and does nothing if that is a rejection. A job whose verdict

@@ -1,10 +1,20 @@
-#include "workloads/slurm/layout.h"
+/* The nodes that can hold the job's least load are its hosts. They are put in Slurm's order of
+ * preference, and the fewest that hold the whole job are taken, or more if it asked for a range.
+ * Tasks and GPUs are then dealt to them, and hosts that get the same are joined into one part. */
+#include "workloads/job/cut.h"
 
 #include "core/array.h"
+#include "workloads/slurm/grammar.h"
 #include "workloads/slurm/node_choice.h"
 #include "workloads/slurm/shortfall.h"
 
 enum { ALLOWED = 1, REQUIRED = 2, USABLE = 4 };
+
+struct cut {
+    struct resolved_component component; /* it owns the parts */
+    struct rs_nodes narrowed;
+    struct slurm_answer *refusal; /* or NULL */
+};
 
 struct host {
     uint32_t node, weight, rank;
@@ -18,7 +28,7 @@ struct planner {
     uint8_t *marks;
     struct host *hosts;
     uint32_t host_count, required_count;
-    bool narrowed, mixed;
+    bool narrowed, mixed, only_in_service;
     struct shortfall shortfall;
 };
 
@@ -48,11 +58,13 @@ static bool gather_hosts(struct planner *planner)
         }
         host = (struct host){node, known->weight, known->rank, required, host.most};
         if (usage.shortage == SHORT_OF_NOTHING) {
+            planner->marks[node] |= USABLE;
+            if (planner->only_in_service && !required && known->state != NODE_UP)
+                continue;
             planner->mixed |=
                 planner->host_count && !hosts_are_alike(cluster, node, planner->hosts->node);
             planner->hosts[planner->host_count++] = host;
             planner->required_count += required;
-            planner->marks[node] |= USABLE;
             continue;
         }
         planner->narrowed = true;
@@ -93,7 +105,7 @@ static int by_capacity(const void *left, const void *right)
 
 static uint32_t loose_gpus(const struct slurm_demand *demand)
 {
-    return has_loose_gpus(demand) ? demand->gpus[GRES_IN_ALL] : 0;
+    return has_loose_gpus(demand) ? demand->asked.gpus[GRES_PER_JOB] : 0;
 }
 
 /* The fewest hosts, taken in this order, that hold the job; UINT32_MAX if all do not. */
@@ -109,7 +121,7 @@ static uint32_t hosts_needed(struct planner *planner, int (*order)(const void *,
         planner->shortfall.tasks = tasks;
         planner->shortfall.gpus = gpus;
         if (count >= demand->least_nodes && count >= planner->required_count &&
-            tasks >= demand->tasks && gpus >= loose_gpus(demand))
+            tasks >= demand->asked.tasks && gpus >= loose_gpus(demand))
             return count;
     }
     return UINT32_MAX;
@@ -130,9 +142,10 @@ static uint32_t most_nodes(const struct asking *asking)
 {
     const struct slurm_demand *demand = asking->demand;
     uint32_t most = demand->most_nodes ? demand->most_nodes : asking->partition->max_nodes;
-    bool a_task_each = !demand->tasks_a_node || demand->most_nodes;
+    bool a_task_each = !demand->asked.tasks_per_node || demand->most_nodes;
 
-    return demand->tasks && a_task_each && demand->tasks < most ? demand->tasks : most;
+    return demand->asked.tasks && a_task_each && demand->asked.tasks < most ? demand->asked.tasks
+                                                                            : most;
 }
 
 /* A total of GPUs, and the block plugin, stop at the fewest nodes. Otherwise a range is filled. */
@@ -147,7 +160,8 @@ static uint32_t nodes_taken(const struct planner *planner, uint32_t fewest,
         most = planner->host_count;
     if (demand->node_sizes && slurm_parse_node_counts(demand->node_sizes, most, &counts))
         taken = counts.most;
-    else if (demand->wants_most_nodes && !demand->gpus[GRES_IN_ALL] && !demand->gpus[GRES_A_TASK] &&
+    else if (demand->wants_most_nodes && !demand->asked.gpus[GRES_PER_JOB] &&
+             !demand->asked.gpus[GRES_PER_TASK] &&
              planner->asking->cluster->site->topology != TOPOLOGY_BLOCK)
         taken = most;
     if (taken < fewest || taken > most)
@@ -206,21 +220,21 @@ static void fold_parts(struct rs_part *parts, uint32_t count, struct rs_request 
 }
 
 /* Beside --ntasks, --ntasks-per-node was a ceiling. Since 26.05 every node is given CPUs for it. */
-static uint32_t least_tasks_a_node(const struct asking *asking)
+static uint32_t least_tasks_per_node(const struct asking *asking)
 {
     bool is_ceiling =
-        asking->demand->tasks && asking->cluster->site->version < SLURM_VERSION(26, 5);
+        asking->demand->asked.tasks && asking->cluster->site->version < SLURM_VERSION(26, 5);
 
     return is_ceiling ? 1 : host_least_load(asking->demand).tasks;
 }
 
 static bool make_parts(const struct planner *planner, uint32_t count,
-                       struct slurm_component *component)
+                       struct resolved_component *component)
 {
     const struct slurm_demand *demand = planner->demand;
     bool tracks_memory = planner->asking->cluster->site->tracks_memory;
-    uint32_t tasks = demand->tasks, gpus = loose_gpus(demand), most_gpus = 0;
-    uint32_t least_tasks = least_tasks_a_node(planner->asking);
+    uint32_t tasks = demand->asked.tasks, gpus = loose_gpus(demand), most_gpus = 0;
+    uint32_t least_tasks = least_tasks_per_node(planner->asking);
     struct rs_part *parts = calloc(count, sizeof *parts);
 
     if (!parts)
@@ -237,28 +251,33 @@ static bool make_parts(const struct planner *planner, uint32_t count,
         most_gpus = parts[i].gpus > most_gpus ? parts[i].gpus : most_gpus;
         component->tasks += (uint32_t)usage.tasks;
     }
-    if (demand->tasks)
-        component->tasks = demand->tasks;
+    if (demand->asked.tasks)
+        component->tasks = demand->asked.tasks;
     fold_parts(parts, count, &component->request);
     return true;
 }
 
-static bool narrow_nodes(const struct planner *planner, struct rs_request *request)
+static bool narrow_nodes(const struct planner *planner, struct cut *cut)
 {
+    struct rs_request *request = &cut->component.request;
+
     if (request->nodes == planner->required_count) {
-        free((void *)request->only_on.ranges);
         request->only_on = request->required;
         request->required = (struct rs_nodes){0};
         return true;
     }
-    return !planner->narrowed ||
-           slurm_nodes_from_marks(planner->marks, USABLE, planner->asking->cluster->node_count,
-                                  &request->only_on);
+    if (!planner->narrowed)
+        return true;
+    if (!slurm_nodes_from_marks(planner->marks, USABLE, planner->asking->cluster->node_count,
+                                &cut->narrowed))
+        return false;
+    request->only_on = cut->narrowed;
+    return true;
 }
 
-static bool plan(struct planner *planner, struct slurm_component *component,
-                 struct slurm_answer *answer)
+static bool plan(struct planner *planner, struct cut *cut, struct slurm_answer *answer)
 {
+    struct resolved_component *component = &cut->component;
     const struct cluster *cluster = planner->asking->cluster;
     struct rs_request *request = &component->request;
     struct shortfall *shortfall = &planner->shortfall;
@@ -284,22 +303,142 @@ static bool plan(struct planner *planner, struct slurm_component *component,
                     "idle cluster, beginning with %s",
                     names_text(&cluster->node_names, cluster->nodes[planner->hosts->node].name));
     return make_parts(planner, nodes_taken(planner, shortfall->nodes_needed, answer), component) &&
-           narrow_nodes(planner, request);
+           narrow_nodes(planner, cut);
 }
 
-bool layout_make(const struct asking *asking, struct slurm_component *component,
-                 struct slurm_answer *answer)
+static bool plan_on(const struct asking *asking, bool only_in_service, struct cut *cut,
+                    struct slurm_answer *answer)
 {
     struct planner planner = {
         .asking = asking,
         .demand = asking->demand,
         .marks = malloc(asking->cluster->node_count),
         .hosts = calloc(asking->cluster->node_count, sizeof *planner.hosts),
+        .only_in_service = only_in_service,
         .shortfall.node = SITE_NO_NODE,
     };
-    bool ok = planner.marks && planner.hosts && plan(&planner, component, answer);
+    bool ok = planner.marks && planner.hosts && plan(&planner, cut, answer);
 
     free(planner.marks);
     free(planner.hosts);
     return ok;
+}
+
+/* Nodes that are down set the job's shape only if the others cannot hold it. */
+static bool make_cut(const struct asking *asking, struct cut *cut, struct slurm_answer *answer)
+{
+    const struct slurm_answer before = *answer;
+
+    if (!plan_on(asking, true, cut, answer))
+        return false;
+    if (answer->verdict == SLURM_RUNS)
+        return true;
+    *answer = before;
+    return plan_on(asking, false, cut, answer) &&
+           (answer->verdict == SLURM_RUNS || (cut->refusal = answer_copy(answer)));
+}
+
+/* The number of all that a cut depends on. Ranges go by their addresses, which are never reused. */
+static bool number_key(struct cut_cache *cache, const struct asking *asking,
+                       const struct rs_request *request, uint32_t *number)
+{
+    const struct slurm_demand *demand = asking->demand;
+    const struct {
+        struct job_geometry asked;
+        uint64_t others[11];
+    } key = {demand->asked,
+             {demand->least_nodes, demand->most_nodes, demand->node_sizes != NULL,
+              demand->wants_most_nodes, demand->memory_scope, demand->memory_mib, demand->exclusive,
+              asking->gpu_type, request->partition, (uintptr_t)request->only_on.ranges,
+              (uintptr_t)request->required.ranges}};
+
+    return names_add(&cache->keys, (const char *)&key, sizeof key, number);
+}
+
+bool cut_demand(struct cut_cache *cache, const struct asking *asking,
+                struct resolved_component *component, struct slurm_answer *answer)
+{
+    struct rs_request *request = &component->request;
+    uint32_t number;
+
+    if (!ARRAY_RESERVE(cache->cuts, cache->capacity, cache->count + 1) ||
+        !number_key(cache, asking, request, &number))
+        return false;
+
+    struct cut *cut = &cache->cuts[number - 1];
+    const struct rs_request *made = &cut->component.request;
+
+    if (number > cache->count) {
+        cache->count++;
+        *cut = (struct cut){
+            .component.request = {.only_on = request->only_on, .required = request->required}};
+        if (!make_cut(asking, cut, answer))
+            return false;
+    }
+    if (cut->refusal) {
+        *answer = *cut->refusal;
+        return true;
+    }
+    component->tasks = cut->component.tasks;
+    request->parts = made->parts;
+    request->part_count = made->part_count;
+    request->nodes = made->nodes;
+    request->gpus = made->gpus;
+    request->cpus = made->cpus;
+    request->memory_mib = made->memory_mib;
+    request->only_on = made->only_on;
+    request->required = made->required;
+    return true;
+}
+
+void cut_cache_clear(struct cut_cache *cache)
+{
+    for (size_t i = 0; i < cache->count; i++) {
+        free((void *)cache->cuts[i].component.request.parts);
+        free((void *)cache->cuts[i].narrowed.ranges);
+        free(cache->cuts[i].refusal);
+    }
+    free(cache->cuts);
+    names_clear(&cache->keys);
+}
+
+void cut_totals_as_demand(const struct job *job, const struct job_details *details,
+                          uint32_t node_gpus, struct slurm_demand *demand)
+{
+    struct job_geometry *asked = &demand->asked;
+    uint32_t shares = details->shards + details->mps;
+    uint64_t nodes = job->nodes               ? job->nodes
+                     : job->gpus && node_gpus ? divide_up(job->gpus, node_gpus)
+                                              : 1;
+    bool names_cpus = asked->tasks || asked->tasks_per_node || asked->tasks_per_gpu ||
+                      asked->cpus_per_task || asked->cpus_per_gpu || asked->min_cpus_per_node;
+    /* Such a job may lie on any number of nodes, so each CPU is a task. */
+    bool only_cpus = job->cpus && !job->nodes && !job->gpus && !shares;
+
+    if (!asks_for_any(asked->gpus) && job->nodes && job->gpus % job->nodes == 0)
+        asked->gpus[GRES_PER_NODE] = job->gpus / job->nodes;
+    else if (!asks_for_any(asked->gpus))
+        asked->gpus[GRES_PER_JOB] = job->gpus;
+    if (shares && !asks_for_any(asked->shares)) {
+        asked->shares[GRES_PER_NODE] = (uint32_t)divide_up(shares, nodes);
+        asked->mps = details->mps > 0;
+    }
+    if (job->cpus && !names_cpus) {
+        asked->tasks = only_cpus ? job->cpus : 0;
+        asked->cpus_per_task = only_cpus ? 1 : (uint32_t)divide_up(job->cpus, nodes);
+    }
+    if (job->memory_mib && demand->memory_scope == MEMORY_UNSTATED) {
+        demand->memory_scope = only_cpus ? MEMORY_PER_CPU : MEMORY_PER_NODE;
+        demand->memory_mib = divide_up(job->memory_mib, only_cpus ? job->cpus : nodes);
+    }
+}
+
+struct rs_part cut_shares_evenly(const struct rs_request *totals, uint32_t shares)
+{
+    uint32_t nodes = totals->nodes ? totals->nodes : 1;
+
+    return (struct rs_part){.node_count = nodes,
+                            .shares = (uint32_t)divide_up(shares, nodes),
+                            .cpus = (uint32_t)divide_up(totals->cpus, nodes),
+                            .memory_mib = divide_up(totals->memory_mib, nodes)};
 }

@@ -1,0 +1,134 @@
+#include "workloads/job/allowed.h"
+
+#include <strings.h>
+
+#include "core/array.h"
+
+uint32_t node_shares_a_gpu(const struct cluster *cluster, uint32_t node)
+{
+    uint32_t gpus = cluster_node_type(cluster, node)->gpus;
+
+    return gpus ? cluster->site->nodes[node].shares / gpus : 0;
+}
+
+static bool lists_type(const char *list, const char *type)
+{
+    for (size_t length; *list; list += length + (list[length] == '|')) {
+        length = strcspn(list, "|");
+        if (length == strlen(type) && strncasecmp(list, type, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool suits(const struct cluster *cluster, const struct workload *workload,
+                  const struct node_needs *needs, uint32_t node)
+{
+    const char *type = names_text(&cluster->gpu_types, cluster_node_type(cluster, node)->gpu_type);
+
+    return (!needs->gpu_types ||
+            lists_type(names_text(&workload->gpu_types, needs->gpu_types), type)) &&
+           (!needs->share_kind || cluster->site->nodes[node].share_kind == needs->share_kind) &&
+           (!needs->shares_a_gpu || node_shares_a_gpu(cluster, node) == needs->shares_a_gpu);
+}
+
+static uint32_t cpu_unit_of(const struct cluster *cluster, uint32_t node)
+{
+    const struct site_node *known = &cluster->site->nodes[node];
+    enum select_unit unit = cluster->site->select_unit;
+    uint32_t units = known->sockets * (unit == SELECT_CORE ? known->cores_a_socket : 1);
+    uint32_t cpus = cluster_node_type(cluster, node)->cpus;
+
+    return unit == SELECT_CPU || !units || cpus < units ? 1 : cpus / units;
+}
+
+/* Keeps the nodes whose GPUs suit the job, and measures them. */
+static bool survey(struct allowed *allowed, const struct cluster *cluster,
+                   const struct workload *workload, const struct node_needs *needs)
+{
+    const struct rs_range all = {0, cluster->node_count};
+    struct rs_nodes from = allowed->choice.only_on;
+    bool narrows = needs->gpu_types || needs->share_kind || needs->shares_a_gpu;
+    uint8_t *suited = calloc(cluster->node_count, 1);
+
+    if (!suited)
+        return false;
+    if (!from.range_count)
+        from = (struct rs_nodes){&all, 1};
+    for (const struct rs_range *at = from.ranges; at < from.ranges + from.range_count; at++)
+        for (uint32_t node = at->first_node; node < at->first_node + at->node_count; node++) {
+            uint32_t gpus = cluster_node_type(cluster, node)->gpus;
+            uint32_t cpu_unit = cpu_unit_of(cluster, node);
+
+            if (!suits(cluster, workload, needs, node))
+                continue;
+            suited[node] = 1;
+            if (gpus > allowed->most_gpus)
+                allowed->most_gpus = gpus;
+            if (!allowed->cpu_unit || cpu_unit < allowed->cpu_unit)
+                allowed->cpu_unit = cpu_unit;
+        }
+
+    bool ok = !narrows ||
+              slurm_nodes_from_marks(suited, 1, cluster->node_count, &allowed->choice.only_on);
+
+    free(suited);
+    return ok;
+}
+
+static bool find_allowed(const struct allowed_cache *cache, struct allowed *allowed,
+                         const struct cluster *cluster, const struct workload *workload,
+                         const struct node_needs *needs, struct slurm_answer *answer)
+{
+    const struct names *texts = &workload->texts;
+    const struct node_wishes wishes = {
+        .partitions = needs->chosen_partitions
+                          ? names_text(&cache->partition_lists, needs->chosen_partitions)
+                          : names_text(texts, needs->partition),
+        .constraint = names_text(texts, needs->constraint),
+        .node_list = names_text(texts, needs->node_list),
+        .excluded_nodes = names_text(texts, needs->excluded_nodes),
+        .most_nodes = needs->most_nodes};
+
+    if (!slurm_choose_nodes(cluster, &wishes, &allowed->choice, answer) ||
+        !survey(allowed, cluster, workload, needs))
+        return false;
+    if (answer->verdict == SLURM_RUNS && !allowed->cpu_unit) {
+        answer_reject(answer, NO_SUCH_NODES);
+        answer_advise(answer, "none of its nodes has such GPUs, shards or MPS");
+    }
+    return answer->verdict == SLURM_RUNS || (allowed->refusal = answer_copy(answer));
+}
+
+const struct allowed *allowed_nodes(struct allowed_cache *cache, const struct cluster *cluster,
+                                    const struct workload *workload, const struct node_needs *needs,
+                                    struct slurm_answer *answer)
+{
+    uint32_t number;
+
+    if (!ARRAY_RESERVE(cache->answers, cache->capacity, cache->count + 1) ||
+        !names_add(&cache->needs, (const char *)needs, sizeof *needs, &number))
+        return NULL;
+
+    struct allowed *allowed = &cache->answers[number - 1];
+
+    if (number > cache->count) {
+        cache->count++;
+        *allowed = (struct allowed){0};
+        return find_allowed(cache, allowed, cluster, workload, needs, answer) ? allowed : NULL;
+    }
+    if (allowed->refusal)
+        *answer = *allowed->refusal;
+    return allowed;
+}
+
+void allowed_cache_clear(struct allowed_cache *cache)
+{
+    for (size_t i = 0; i < cache->count; i++) {
+        node_choice_clear(&cache->answers[i].choice);
+        free(cache->answers[i].refusal);
+    }
+    free(cache->answers);
+    names_clear(&cache->needs);
+    names_clear(&cache->partition_lists);
+}

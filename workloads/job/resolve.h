@@ -1,0 +1,52 @@
+/* The one road from the description of a job to a request for the core. Every verb takes it. */
+#ifndef WORKLOADS_JOB_RESOLVE_H
+#define WORKLOADS_JOB_RESOLVE_H
+
+#include "core/railsim.h"
+#include "topologies/cluster.h"
+#include "workloads/job/cautions.h"
+#include "workloads/slurm/answer.h"
+#include "workloads/workload.h"
+
+enum resolve_mode {
+    /* A new submission gets Slurm's verdict. */
+    RESOLVE_AS_SLURM,
+    /* The jobs of a history did run, perhaps under other limits than the site has today. One that
+     * breaks a limit is let through with a warning. One that names a partition, feature, node,
+     * account or QOS that it cannot have is still refused. */
+    RESOLVE_AS_HISTORY,
+    /* The same, with CPUs counted in thousandths, as a packing counts them. */
+    RESOLVE_IN_MILLICORES,
+};
+
+struct resolved_component {
+    struct rs_request request; /* where it has parts, its totals are filled in beside them */
+    uint32_t tasks;
+    bool mps;                  /* its shares are MPS units, and not shards */
+    struct rs_part even_share; /* the one part of a job that gives a total of shares */
+};
+
+/* Submit `components[0].request`, which leads to the others. Its dependencies are left to the
+ * caller, who knows the other jobs. It all lasts until the resolver's next job. */
+struct resolved_job {
+    struct resolved_component *components;
+    int64_t limit_us; /* with the site's default filled in; or SITE_NO_LIMIT_US */
+};
+
+/* It remembers what it has worked out, so the cluster must not change while it is used. The
+ * workload may grow. NULL when out of memory. */
+struct resolver *resolver_create(const struct cluster *cluster, const struct workload *workload,
+                                 enum resolve_mode mode);
+void resolver_destroy(struct resolver *resolver);
+
+/* Adds to an answer whose verdict is SLURM_RUNS. A job that gets SLURM_NEVER is for showing in the
+ * queue, and not for the core. `cautions` may be NULL. False only when out of memory. */
+bool resolve_job(struct resolver *resolver, const struct job *job, struct cautions *cautions,
+                 struct resolved_job *resolved, struct slurm_answer *answer);
+
+/* For a driver that needs only the request. It is NULL if the site refuses the job, as a caution
+ * then tells. */
+bool resolve_request(struct resolver *resolver, const struct job *job, struct cautions *cautions,
+                     struct rs_request **request, struct error *error);
+
+#endif
