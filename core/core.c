@@ -1,4 +1,5 @@
-/* The core's life, and its passes. */
+/* Creating and destroying a core, and rs_decide: one scheduling pass, which makes due jobs
+ * eligible and then calls the queue rule. */
 #include <stdlib.h>
 
 #include "core/base/sized.h"

@@ -1,4 +1,4 @@
-/* Decisions that wait for the caller to take them. */
+/* The outbox of decisions (start, stop, reject, eligible) that wait for the caller to take them. */
 #ifndef CORE_DECISIONS_H
 #define CORE_DECISIONS_H
 

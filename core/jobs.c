@@ -55,6 +55,7 @@ void job_forget(struct rs_core *core, uint32_t slot)
 {
     struct job_slot *job = &core->jobs[slot];
 
+    assert(job->serial);
     if (job->span_capacity > SPANS_KEPT) {
         free(job->spans);
         job->spans = NULL;
@@ -120,23 +121,28 @@ bool job_gather(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
                           site_excluded_now(core, job, excluded));
 }
 
-bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
+const struct proposal *job_propose_on_picks(struct rs_core *core)
+{
+    place_gpus(&core->search, core->placement_rule, &core->live, &core->proposal);
+    return &core->proposal;
+}
+
+const struct proposal *job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
     const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!excluded && !core->site.reservation_count &&
         flat_applies(core->placement_rule, &core->live, shape)) {
         if (shape->exclusive_nodes > core->live.empty_count)
-            return false;
+            return NULL;
         core->stats.placements_tried++;
         flat_place(&core->live, shape, &core->proposal);
-        return true;
+        return &core->proposal;
     }
     if (!job_gather(core, slot, excluded))
-        return false;
+        return NULL;
     job_pick_nodes(core, slot);
-    place_gpus(&core->search, core->placement_rule, &core->live, &core->proposal);
-    return true;
+    return job_propose_on_picks(core);
 }
 
 static void expect_end(struct rs_core *core, uint32_t slot, int64_t end_us)
@@ -186,11 +192,11 @@ static void hold(struct rs_core *core, uint32_t slot, const struct rs_span *span
         core->queue_rule->started(core, slot);
 }
 
-bool job_start_as_proposed(struct rs_core *core, uint32_t slot)
+bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *proposal)
 {
     struct job_slot *job = &core->jobs[slot];
-    const struct proposal *proposal = &core->proposal;
 
+    assert(proposal && proposal->span_count);
     assert(job->state == JOB_WAITING || job->state == JOB_PLANNED);
     assert(site_permits_start(core, job, proposal));
     if (!ARRAY_RESERVE(job->spans, job->span_capacity, proposal->span_count) ||
@@ -226,6 +232,7 @@ void job_release(struct rs_core *core, uint32_t slot)
 {
     struct job_slot *job = &core->jobs[slot];
 
+    assert(job->state >= JOB_STARTING && core->stats.running);
     expect_no_more(core, slot);
     job->run_us += core->now_us - job->start_us;
     space_release(&core->live, job->spans, job->span_count);
@@ -239,6 +246,7 @@ bool job_reject(struct rs_core *core, uint32_t slot, enum rs_reason reason)
 {
     struct rs_decision no = {.kind = RS_REJECT, .job = core->jobs[slot].id, .reason = reason};
 
+    assert(core->jobs[slot].state < JOB_STARTING);
     if (!decision_add(core, &no))
         return false;
     gates_withdraw(core, slot);
@@ -257,6 +265,7 @@ bool job_preempt(struct rs_core *core, uint32_t slot, int64_t grace_us, bool req
                                .grace_us = grace_us,
                                .requeue = requeue && !job->no_requeue};
 
+    assert(job->state >= JOB_STARTING);
     if (job->preempted || job->state == JOB_STOPPING)
         return true;
     if (!decision_add(core, &stop))

@@ -1,4 +1,5 @@
-/* A job's life: its slot, and every change in what it holds. */
+/* A job's life: its slot in the table, the search for a place, and its start, preemption and
+ * end. */
 #ifndef CORE_JOBS_H
 #define CORE_JOBS_H
 
@@ -24,11 +25,14 @@ static inline bool job_fits_now(struct rs_core *core, uint32_t slot)
 void job_pick_nodes(struct rs_core *core, uint32_t slot);
 /* The same as a set, for candidates that were gathered against core->up. */
 void job_pick_future_nodes(struct rs_core *core, uint32_t slot, uint64_t *nodes);
-/* Fills core->proposal with a place for the job now, if there is one. `excluded` may be NULL. */
-bool job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded);
+/* A place for the job now, or NULL. It lasts until the next proposal. `excluded` may be NULL. */
+const struct proposal *job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded);
+
+/* The same on nodes that were picked earlier, and are in the core's search. */
+const struct proposal *job_propose_on_picks(struct rs_core *core);
 
 /* These two are false when out of memory, and then nothing changes. */
-bool job_start_as_proposed(struct rs_core *core, uint32_t slot);
+bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *proposal);
 bool job_adopt(struct rs_core *core, uint32_t slot, const struct rs_event *event);
 
 void job_release(struct rs_core *core, uint32_t slot);

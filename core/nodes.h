@@ -1,4 +1,5 @@
-/* Events about nodes: their health, and their coming and going. */
+/* Changes of node state: down, up, drained GPUs, and nodes that join or leave the cluster. The
+ * roster is the set of nodes that belong to it at present. */
 #ifndef CORE_NODES_H
 #define CORE_NODES_H
 

@@ -1,4 +1,4 @@
-/* Why a job is still waiting. */
+/* Why a job is pending, as squeue's REASON column would say. */
 #include "core/gates.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"

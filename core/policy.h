@@ -1,4 +1,4 @@
-/* The core's side of struct rs_policy: it asks, and checks the answers. */
+/* Calling a plugin (struct rs_policy): what it is shown of a job, and the checks of its answers. */
 #ifndef CORE_POLICY_H
 #define CORE_POLICY_H
 

@@ -1,4 +1,5 @@
-/* The settings of the built-in rules. */
+/* The settings of the built-in rules, which users give as policy.NAME: their defaults and
+ * ranges. */
 #ifndef CORE_SETTINGS_H
 #define CORE_SETTINGS_H
 

@@ -1,4 +1,4 @@
-/* The core's codes in words. */
+/* The names and phrases for the core's reasons and statuses. */
 #include "core/array.h"
 #include "core/railsim.h"
 

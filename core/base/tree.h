@@ -1,8 +1,9 @@
-/* Ordered sets of jobs: the waiting ones of one shape, and the running ones by expected end.
+/* Ordered sets of jobs, such as the waiting ones of one shape, and the running ones by expected
+ * end.
  *
  * Up to 100,000 entries, searched on every pass and usually without a match, so each subtree
- * remembers its least value. It is a treap. All trees share one array of entries, indexed by job,
- * in which entry 0 stands for none; a tree is the index of its root. */
+ * remembers its least value. It is a treap. Trees share an array of entries, indexed by job, in
+ * which entry 0 stands for none; a tree is the index of its root. */
 #ifndef CORE_BASE_TREE_H
 #define CORE_BASE_TREE_H
 

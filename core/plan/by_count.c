@@ -1,5 +1,5 @@
-/* The plan for alike nodes and jobs that take them whole: one pool, and no node is named until a
- * job starts. This is the textbook's availability profile. */
+/* The plan for alike nodes and jobs that take them whole. It only counts free nodes, and names
+ * none until a job starts. This is the textbook's availability profile. */
 #include "core/array.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
@@ -59,7 +59,8 @@ static uint32_t *end_step_of(struct plan *plan, size_t slot)
     return plan->broken ? NULL : &plan->end_steps[slot];
 }
 
-/* From time 0, so that it is given back over the same steps whenever it ends. */
+/* A running job is booked from time 0, so that it is given back over the same steps whenever it
+ * ends. */
 static void book_running(struct plan *plan, enum booking booking, const struct job_slot *job)
 {
     struct count_profile *profile = &plan->count_profile;
@@ -139,7 +140,8 @@ static void move_up(struct plan *plan, struct reservation *reservation, int64_t 
     struct stretch old = reservation->stretch;
     struct stretch new = {count_profile_hold_time(profile, old.from, start_us),
                           count_profile_hold_time(profile, old.until, end_us)};
-    /* Then only the two ends change. The middle is long, and is most of the steps. */
+    /* If the old and new periods overlap, only their ends change, which spares most of the steps.
+     */
     bool overlaps = end_us > reservation->start_us;
 
     count_profile_add(profile, overlaps ? (struct stretch){new.from, old.from} : new,
@@ -151,7 +153,8 @@ static void move_up(struct plan *plan, struct reservation *reservation, int64_t 
     reservation->start_us = start_us;
 }
 
-/* It can slide back over free nodes, or leap to a gap that holds all of it. */
+/* A reservation can slide earlier over nodes that are free just before it, or jump to an earlier
+ * gap that holds all of it. */
 static int64_t earliest_start(struct plan *plan, const struct reservation *reservation)
 {
     struct count_profile *profile = &plan->count_profile;
@@ -173,9 +176,9 @@ static void advance(struct plan *plan, struct reservation *reservations, size_t 
     }
 }
 
-static void propose(struct plan *plan, const struct reservation *reservation)
+static const struct proposal *propose(struct plan *plan, const struct reservation *reservation)
 {
-    job_propose(plan->core, reservation->slot, NULL);
+    return job_propose(plan->core, reservation->slot, NULL);
 }
 
 const struct plan_kind PLAN_BY_COUNT = {

@@ -1,6 +1,7 @@
 /* The plan for any cluster and any job: a timeline for each node. A reservation names its nodes,
  * and gets its GPUs on them when it starts. */
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
@@ -61,25 +62,32 @@ static bool has_one_part(const struct shape *shape)
     return shape->layout_count == 1 && shape->layouts->part_count == 1;
 }
 
+static bool prunes(const struct plan *plan, const struct shape *shape)
+{
+    return has_one_part(shape) && !plan->core->site.reservation_count;
+}
+
 static void begin(struct plan *plan, struct reservation *reservation)
 {
     book(plan, GIVE_BACK, reservation);
     book_running(plan, TAKE, &plan->core->jobs[reservation->slot]);
 }
 
-/* Leaves the nodes in the core's search. Of layouts that start equally early, the first wins. */
-static int64_t pick_earliest(struct plan *plan, struct reservation *reservation, int64_t latest_us)
+/* Returns the earliest start, and leaves the nodes picked for it in the core's search. Of
+ * layouts that start equally early, the first wins. */
+static int64_t pick_earliest(struct plan *plan, struct reservation *reservation, bool is_booked,
+                             int64_t latest_us)
 {
     uint32_t slot = reservation->slot;
     const struct job_slot *job = &plan->core->jobs[slot];
     const struct shape *shape = &job->spec->shape;
     const struct layout *best = NULL;
     int64_t best_us = RS_NEVER;
+    const struct gap_search asked = {job, reservation->open, is_booked ? reservation : NULL,
+                                     prunes(plan, shape)};
 
-    plan->among = reservation->open;
-    plan->prunes = has_one_part(shape) && !plan->core->site.reservation_count;
     for (uint32_t i = 0; i < shape->layout_count && latest_us >= plan->core->now_us; i++) {
-        int64_t start_us = gaps_earliest_start(plan, &shape->layouts[i], job, latest_us);
+        int64_t start_us = gaps_earliest_start(plan, &asked, &shape->layouts[i], latest_us);
         if (start_us != RS_NEVER) {
             best = &shape->layouts[i];
             best_us = start_us;
@@ -89,7 +97,7 @@ static int64_t pick_earliest(struct plan *plan, struct reservation *reservation,
     if (!best)
         return RS_NEVER;
     if (best != plan->core->search.layout)
-        gaps_earliest_start(plan, best, job, best_us);
+        gaps_earliest_start(plan, &asked, best, best_us);
     gaps_rank_candidates(plan, best_us);
     job_pick_nodes(plan->core, slot);
     return best_us;
@@ -112,20 +120,20 @@ static bool keep_picks(struct plan *plan, struct reservation *reservation, int64
     }
     reservation->layout = search->layout;
     reservation->start_us = start_us;
-    /* On one node, it has the earliest gap that there is. */
-    if (plan->prunes && search->pick_count == 1)
+    /* A job of one node has just taken the earliest gap of any, so none is open before it. */
+    if (prunes(plan, &plan->core->jobs[reservation->slot].spec->shape) && search->pick_count == 1)
         bitmap_clear(reservation->open, search->machine->words);
     return true;
 }
 
 static bool find_among_open(struct plan *plan, struct reservation *reservation, int64_t latest_us)
 {
-    int64_t start_us = pick_earliest(plan, reservation, latest_us);
+    int64_t start_us = pick_earliest(plan, reservation, false, latest_us);
 
     return start_us != RS_NEVER && keep_picks(plan, reservation, start_us);
 }
 
-/* What has no room now has none in the plan. */
+/* Looks for a start now. Only nodes that have room now can have a gap that begins now. */
 static bool find_now(struct plan *plan, struct reservation *reservation)
 {
     struct rs_core *core = plan->core;
@@ -165,15 +173,16 @@ static bool find(struct plan *plan, struct reservation *reservation, int64_t lat
 
 static bool has_range_in(const struct reservation *reservation, uint32_t first, uint32_t end)
 {
-    const struct reserved_range *last =
-        reservation->ranges; /* to begin before the end, if any does */
+    const struct reserved_range *ranges = reservation->ranges;
+    size_t at;
 
-    for (size_t left = reservation->range_count; left > 1; left -= left / 2)
-        last += last[left / 2].nodes.first_node < end ? left / 2 : 0;
-    return last->nodes.first_node < end && last->nodes.first_node + last->nodes.node_count > first;
+    BISECT(at, reservation->range_count,
+           ranges[at].nodes.first_node + ranges[at].nodes.node_count <= first);
+    return at < reservation->range_count && ranges[at].nodes.first_node < end;
 }
 
-/* It errs towards yes. */
+/* Whether the run of nodes may have a gap for the job before its reserved start. It may say yes
+ * wrongly, but never no. */
 static bool opens_earlier(const struct plan *plan, const struct reservation *reservation,
                           uint32_t run)
 {
@@ -213,12 +222,12 @@ static void move_to_picks(struct plan *plan, struct reservation *reservation, in
     keep_picks(plan, reservation, start_us);
 }
 
-/* With the same demand on every node, it can look while it stays booked. Most looks are in vain. */
+/* A job with the same demand on every node can search while it stays booked. That saves
+ * unbooking it, since most searches find nothing. */
 static void advance_in_place(struct plan *plan, struct reservation *reservation)
 {
-    plan->mover = reservation;
-    int64_t start_us = pick_earliest(plan, reservation, reservation->start_us - 1);
-    plan->mover = NULL;
+    int64_t start_us = pick_earliest(plan, reservation, true, reservation->start_us - 1);
+
     if (start_us == RS_NEVER)
         return;
     book(plan, GIVE_BACK, reservation);
@@ -231,7 +240,7 @@ static void advance_lifted(struct plan *plan, struct reservation *reservation)
     book(plan, GIVE_BACK, reservation);
     if (plan->broken)
         return;
-    int64_t start_us = pick_earliest(plan, reservation, reservation->start_us - 1);
+    int64_t start_us = pick_earliest(plan, reservation, false, reservation->start_us - 1);
     if (start_us != RS_NEVER)
         move_to_picks(plan, reservation, start_us);
     book(plan, TAKE, reservation);
@@ -252,7 +261,7 @@ static void advance(struct plan *plan, struct reservation *reservations, size_t 
         advance_one(plan, &reservations[i]);
 }
 
-static void propose(struct plan *plan, const struct reservation *reservation)
+static const struct proposal *propose(struct plan *plan, const struct reservation *reservation)
 {
     struct rs_core *core = plan->core;
     struct search *search = &core->search;
@@ -266,7 +275,7 @@ static void propose(struct plan *plan, const struct reservation *reservation)
             search->picks[search->pick_count++] =
                 (struct pick){range.nodes.first_node + at, range.part};
     }
-    place_gpus(search, core->placement_rule, &core->live, &core->proposal);
+    return job_propose_on_picks(core);
 }
 
 const struct plan_kind PLAN_BY_NODE = {

@@ -57,6 +57,7 @@ void count_profile_let_go(struct count_profile *profile, uint32_t step)
 {
     struct count_profile_step *steps = profile->steps;
 
+    assert(steps[step].holders);
     if (--steps[step].holders)
         return;
     steps[steps[step].previous].next = steps[step].next;

@@ -1,4 +1,4 @@
-/* How many of a pool of alike nodes are free, as a step function of time.
+/* The availability profile: how many alike nodes are free, as a step function of time.
  *
  * After each end, a thousand reservations ask whether they can move up. A tenth can, and nearly all
  * of those slide back a little. So the steps are a linked list, and a booking holds on to its two
@@ -33,7 +33,7 @@ struct free_range {
     int32_t least, most;
 };
 
-/* These two are false when out of memory. The second makes room for two calls of pool_hold_time. */
+/* These two are false when out of memory. The second makes room for two more steps. */
 bool count_profile_reset(struct count_profile *profile, int32_t nodes);
 bool count_profile_make_room(struct count_profile *profile);
 void count_profile_clear(struct count_profile *profile);

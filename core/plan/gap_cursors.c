@@ -32,6 +32,7 @@ void gap_cursors_leave(struct gap_cursors *cursors, struct count_profile *profil
 {
     struct gap_cursor *cursor = &cursors->items[index];
 
+    assert(cursor->users);
     if (--cursor->users)
         return;
     count_profile_let_go(profile, cursor->mark);

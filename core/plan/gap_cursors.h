@@ -1,5 +1,6 @@
-/* For each size and length of reservation in a pool, how far the search for a gap has come. It goes
- * on from there, and is set back only by nodes that are given back. */
+/* A cache for the plan by count. For each size and length of reservation, a cursor marks a time
+ * before which there is no gap, so the next search begins there. It moves back only when nodes
+ * are given back before it. */
 #ifndef CORE_PLAN_GAP_CURSORS_H
 #define CORE_PLAN_GAP_CURSORS_H
 
@@ -17,18 +18,18 @@ struct gap_cursors {
     size_t count, capacity;
 };
 
-/* Finds or adds the need, whose index holds until its last user leaves. False when out of memory.
- */
+/* Finds or adds the cursor, whose index holds until its last user leaves. False when out of
+ * memory. */
 bool gap_cursors_join(struct gap_cursors *cursors, struct count_profile *profile, int32_t nodes,
                       int64_t duration_us, uint32_t *index);
 void gap_cursors_leave(struct gap_cursors *cursors, struct count_profile *profile, uint32_t index);
 
-/* Gives nodes back to the pool, and sets back the needs for which that may open a gap. */
+/* Gives nodes back to the profile, and moves back the cursors for which that may open a gap. */
 void gap_cursors_give_back(struct gap_cursors *cursors, struct count_profile *profile,
                            struct stretch stretch, int32_t nodes);
 
-/* The start of the first gap before the step, or else the step itself. The step just before that
- * one has too few nodes. */
+/* Returns the start of the first gap before `step`, or `step` itself if there is none. The step
+ * just before `step` must have too few nodes. */
 uint32_t gap_cursor_search(struct gap_cursor *cursor, struct count_profile *profile, uint32_t step,
                            int64_t now_us);
 

@@ -5,7 +5,8 @@
 #include "core/base/time.h"
 #include "core/site/enforce.h"
 
-/* Nodes of one strip that a part may use, and their next gap. A list ends with one of no nodes. */
+/* Nodes of one run that a part may use, and their next gap. A list ends with a piece of no
+ * nodes. */
 struct piece {
     uint32_t first_node, end_node, run;
     int64_t own_from_us;
@@ -25,8 +26,8 @@ static struct piece *add_pieces(const struct node_profile *profile, struct piece
 
     for (uint32_t first; (first = bitmap_next(nodes, end, range_end)) < range_end;) {
         uint32_t run = node_run_of(profile, first);
-        /* Waiting for thousands of strips and timelines, one after another, was half of a search.
-         * So they are fetched ahead, and a strip's end is read from the set. */
+        /* Cache misses on thousands of timelines were half of a search. So they are fetched ahead,
+         * and the end of a run is read from the set. */
         __builtin_prefetch(profile->at[run].timeline.steps);
         __builtin_prefetch(profile->at[run].timeline.steps + 1);
         end = bitmap_next_absent(nodes, first + 1,
@@ -36,16 +37,16 @@ static struct piece *add_pieces(const struct node_profile *profile, struct piece
     return piece;
 }
 
-static void list_pieces(struct plan *plan, uint32_t index)
+static void list_pieces(struct plan *plan, const struct gap_search *asked, uint32_t index)
 {
     const struct search *search = &plan->core->search;
     const uint64_t *eligible = search->layout->parts[index].eligible;
-    const struct reservation *mover = plan->mover;
+    const struct reservation *mover = asked->mover;
     struct rs_range all = {0, search->machine->node_count};
     uint64_t *nodes = search_candidates(search, index);
     struct piece *end = pieces_of(plan, index);
 
-    bitmap_copy(nodes, plan->among, search->machine->words);
+    bitmap_copy(nodes, asked->among, search->machine->words);
     if (eligible)
         bitmap_intersect(nodes, nodes, eligible, search->machine->words);
     for (size_t i = 0; mover && i < mover->range_count; i++) {
@@ -63,12 +64,13 @@ static void find_gap(const struct plan *plan, struct piece *piece, const struct 
     piece->gap = gaps_first_on(plan, piece->run, part, query);
 }
 
-static void keep_pieces_with_gaps(struct plan *plan, uint32_t index, struct gap_query *query)
+static void keep_pieces_with_gaps(struct plan *plan, const struct gap_search *asked, uint32_t index,
+                                  struct gap_query *query)
 {
     const struct layout *layout = plan->core->search.layout;
     struct piece *kept = pieces_of(plan, index);
-    /* Then no gap matters that is later than another. */
-    bool any_will_do = plan->prunes && layout->node_count == 1 && takes_any_candidates(layout);
+    /* A job of one node needs only the earliest gap, so each one found narrows the search. */
+    bool any_will_do = asked->prunes && layout->node_count == 1 && takes_any_candidates(layout);
 
     for (struct piece *piece = kept; piece->end_node; piece++) {
         find_gap(plan, piece, &layout->parts[index], query);
@@ -76,8 +78,8 @@ static void keep_pieces_with_gaps(struct plan *plan, uint32_t index, struct gap_
             query->latest_us = earlier_of(query->latest_us, piece->gap.first_us);
         if (piece->gap.first_us != RS_NEVER)
             *kept++ = *piece;
-        else if (plan->prunes)
-            bitmap_remove_range(plan->among, piece->first_node, piece->end_node);
+        else if (asked->prunes)
+            bitmap_remove_range(asked->among, piece->first_node, piece->end_node);
     }
     *kept = (struct piece){0};
 }
@@ -95,8 +97,8 @@ static uint32_t keep_side(struct opening *openings, uint32_t count, int64_t time
     return kept;
 }
 
-/* When so many nodes will have opened; they do. It overwrites the openings. No branch depends on
- * the time of one, since none could be predicted. */
+/* The time by which so many nodes have opened, by quickselect; enough of them do. It overwrites
+ * the openings, and is free of branches because none could be predicted. */
 static int64_t time_of_enough(struct opening *openings, uint32_t count, uint32_t nodes)
 {
     for (;;) {
@@ -115,8 +117,8 @@ static int64_t time_of_enough(struct opening *openings, uint32_t count, uint32_t
 
 /* The first time from query->earliest_us at which the part could have enough candidates.
  * `next_opening_us` is lowered to when another node has room. */
-static int64_t look_at_part(struct plan *plan, uint32_t index, struct gap_query *query,
-                            int64_t *next_opening_us)
+static int64_t look_at_part(struct plan *plan, const struct gap_search *asked, uint32_t index,
+                            struct gap_query *query, int64_t *next_opening_us)
 {
     const struct part *part = &plan->core->search.layout->parts[index];
     uint32_t needed = part->candidates_needed, open = 0, later = 0, opening_count = 0;
@@ -137,12 +139,13 @@ static int64_t look_at_part(struct plan *plan, uint32_t index, struct gap_query 
         return query->earliest_us;
     if (open + later < needed)
         return RS_NEVER;
-    if (plan->prunes && needed == 1)
+    if (asked->prunes && needed == 1)
         return *next_opening_us;
     return time_of_enough(plan->openings, opening_count, needed - open);
 }
 
-/* Every part has just been looked at for that time. */
+/* Gathers the candidates for that start, and says whether they fit. look_at_part has just been
+ * called for that time. */
 static bool fits_at(struct plan *plan, const struct job_slot *job, int64_t start_us)
 {
     const struct search *search = &plan->core->search;
@@ -175,12 +178,13 @@ static int64_t next_site_change_us(const struct plan *plan, const struct gap_que
                : RS_NEVER;
 }
 
-int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout,
-                            const struct job_slot *job, int64_t latest_us)
+int64_t gaps_earliest_start(struct plan *plan, const struct gap_search *asked,
+                            const struct layout *layout, int64_t latest_us)
 {
     struct search *search = &plan->core->search;
-    struct gap_query query = {
-        .duration_us = job->limit_us, .earliest_us = plan->core->now_us, .latest_us = latest_us};
+    struct gap_query query = {.duration_us = asked->job->limit_us,
+                              .earliest_us = plan->core->now_us,
+                              .latest_us = latest_us};
 
     if (!ARRAY_RESERVE(plan->pieces, plan->piece_capacity,
                        (size_t)layout->part_count * (search->machine->node_count + 1))) {
@@ -189,14 +193,15 @@ int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout,
     }
     search->layout = layout;
     for (uint32_t part = 0; part < layout->part_count; part++) {
-        list_pieces(plan, part);
-        keep_pieces_with_gaps(plan, part, &query);
+        list_pieces(plan, asked, part);
+        keep_pieces_with_gaps(plan, asked, part, &query);
     }
     while (query.earliest_us != RS_NEVER) {
         int64_t enough_us = query.earliest_us, next_opening_us = RS_NEVER;
         for (uint32_t part = 0; part < layout->part_count && enough_us != RS_NEVER; part++)
-            enough_us = later_of(enough_us, look_at_part(plan, part, &query, &next_opening_us));
-        if (enough_us == query.earliest_us && fits_at(plan, job, enough_us))
+            enough_us =
+                later_of(enough_us, look_at_part(plan, asked, part, &query, &next_opening_us));
+        if (enough_us == query.earliest_us && fits_at(plan, asked->job, enough_us))
             break;
         query.earliest_us =
             later_of(enough_us, earlier_of(next_opening_us, next_site_change_us(plan, &query)));

@@ -1,4 +1,6 @@
-/* The earliest time at which enough nodes of a plan by node have room together. */
+/* The search for a start in a plan by node: the earliest time at which enough nodes have room
+ * together for the whole time limit. It finds the first gap of each run of nodes, and steps
+ * through the times at which they open. */
 #ifndef CORE_PLAN_GAPS_H
 #define CORE_PLAN_GAPS_H
 
@@ -25,7 +27,7 @@ static inline struct gap gaps_first_on(const struct plan *plan, uint32_t run,
     return timeline_first_gap(&plan->node_profile.at[run].timeline, query);
 }
 
-/* Whether the strip has a gap for any part of the shape. */
+/* Whether the run of nodes has a gap for any part of the shape. */
 static inline bool gaps_any_on(const struct plan *plan, uint32_t run, const struct shape *shape,
                                struct gap_query *query)
 {
@@ -37,10 +39,18 @@ static inline bool gaps_any_on(const struct plan *plan, uint32_t run, const stru
     return false;
 }
 
-/* Looks at the nodes of plan->among, and may drop those that have no gap in time. Unless the answer
- * is RS_NEVER, the core's search is left with the candidates for that time. */
-int64_t gaps_earliest_start(struct plan *plan, const struct layout *layout,
-                            const struct job_slot *job, int64_t latest_us);
+struct gap_search {
+    const struct job_slot *job;
+    uint64_t *among;                 /* the nodes to look at */
+    const struct reservation *mover; /* the job's reservation, if that is still booked */
+    /* Any nodes with a gap will do, so those that have none in time are taken out of `among`. */
+    bool prunes;
+};
+
+/* The earliest start of the layout, or RS_NEVER if that is after `latest_us`. With a start, the
+ * core's search holds the candidates for that time. */
+int64_t gaps_earliest_start(struct plan *plan, const struct gap_search *asked,
+                            const struct layout *layout, int64_t latest_us);
 
 /* Adds to those candidates how full each will be, which placement rules look at. */
 void gaps_rank_candidates(struct plan *plan, int64_t start_us);

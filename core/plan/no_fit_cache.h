@@ -1,5 +1,5 @@
-/* What a plan by node has lately had no room for. Under a backlog, every pass asks in vain whether
- * the jobs beyond the depth can start. */
+/* A cache for the plan by node: the shape queues whose jobs were found unable to start now.
+ * Under a backlog, every pass would ask that again of all jobs beyond the depth. */
 #ifndef CORE_PLAN_NO_FIT_CACHE_H
 #define CORE_PLAN_NO_FIT_CACHE_H
 
@@ -17,10 +17,10 @@ struct no_fit_cache {
     size_t count, capacity;
 };
 
-/* The job cannot start now. False when out of memory. */
+/* Notes that the job cannot start now. False when out of memory. */
 bool no_fit_cache_add(struct plan *plan, const struct job_slot *job);
 
-/* Whether it follows from an earlier refusal that the job cannot start now. */
+/* Whether an earlier answer shows that the job cannot start now. */
 bool no_fit_cache_has(struct plan *plan, const struct job_slot *job);
 
 #endif

@@ -1,8 +1,9 @@
-/* A timeline for each node, kept once for each strip of neighbours that have the same one.
+/* What is free on each node at each future time. Neighbours with the same timeline form a run,
+ * which keeps it once.
  *
- * On a large cluster a job takes thousands of nodes in a few long ranges, so booking it or looking
- * for its gap costs a step for each strip and not for each node. Strips are known by their first
- * node. The nodes of one also agree in health and in shares, so a job takes the same of each. */
+ * On a large cluster a job takes thousands of nodes in a few long ranges, so booking it or
+ * looking for its gap costs a step for each run and not for each node. A run is known by its
+ * first node. Its nodes also agree in health and in shares, so a job takes the same of each. */
 #ifndef CORE_PLAN_NODE_PROFILE_H
 #define CORE_PLAN_NODE_PROFILE_H
 
@@ -16,8 +17,8 @@ struct node_profile {
     struct node_run {
         struct node_timeline timeline;
         uint32_t end_node;
-        /* The strips that have gained room are listed, latest first: only they can give a
-         * reservation an earlier gap. */
+        /* The runs that have gained room are listed, latest first: only they can give a reservation
+         * an earlier gap. */
         uint32_t newer, older;
         uint64_t gain; /* the gain_count of its last, or 0 if it is not listed */
     } * at;            /* the entry past the last node heads the list */
@@ -25,15 +26,15 @@ struct node_profile {
     uint64_t gain_count;
 };
 
-/* Whatever returns false ran out of memory. Then they can only be reset or cleared. */
+/* Whatever returns false ran out of memory. Then the profile can only be reset or cleared. */
 bool node_profile_init(struct node_profile *profile, const struct space *up);
 void node_profile_clear(struct node_profile *profile);
 
 /* Frees all that is up, for all time. It has to come before any other use. */
 bool node_profile_reset(struct node_profile *profile);
 
-/* A change to some nodes stands between these two. The first makes whole strips of them, and the
- * second joins those that have become the same, their neighbours included. */
+/* Call `cut` before changing the timelines of some nodes, so that runs begin and end with them.
+ * Call `join` afterwards, to merge the runs that have become the same. */
 bool node_profile_cut(struct node_profile *profile, struct rs_range nodes);
 void node_profile_join(struct node_profile *profile, struct rs_range nodes);
 
@@ -49,12 +50,12 @@ static inline uint32_t node_run_of(const struct node_profile *profile, uint32_t 
     return at * 64 + 63 - (uint32_t)__builtin_clzll(word);
 }
 
-/* The strips that have any of the nodes. */
+/* The runs that have any of the nodes. */
 #define node_profile_for_each(run, profile, nodes)                \
     for (uint32_t run = node_run_of(profile, (nodes).first_node); \
          (run) < (nodes).first_node + (nodes).node_count; (run) = (profile)->at[run].end_node)
 
-/* The strips that have gained room since gain_count was `seen`. */
+/* The runs that have gained room since gain_count was `seen`. */
 #define node_profile_for_each_gain(run, profile, seen)                           \
     for (uint32_t run = (profile)->at[(profile)->up->machine->node_count].older; \
          (profile)->at[run].gain > (seen); (run) = (profile)->at[run].older)

@@ -1,6 +1,7 @@
 #include "core/plan/node_timeline.h"
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "core/base/time.h"
 
 bool timeline_reset(struct node_timeline *timeline, struct amounts free)
@@ -29,11 +30,10 @@ void timeline_clear(struct node_timeline *timeline)
 /* The step in force at that time. */
 static size_t step_at(const struct node_timeline *timeline, int64_t at_us)
 {
-    size_t low = 0;
+    size_t at;
 
-    for (size_t left = timeline->count; left > 1; left -= left / 2)
-        low += timeline->steps[low + left / 2].at_us <= at_us ? left / 2 : 0;
-    return low;
+    BISECT(at, timeline->count - 1, timeline->steps[at + 1].at_us <= at_us);
+    return at;
 }
 
 static void remove_steps(struct node_timeline *timeline, size_t first, size_t count)

@@ -1,4 +1,5 @@
-/* What is free of one node from now on: a step function of time. */
+/* What is free on one node from now on, as a step function of time. It is part of a plan by
+ * node. */
 #ifndef CORE_PLAN_NODE_TIMELINE_H
 #define CORE_PLAN_NODE_TIMELINE_H
 

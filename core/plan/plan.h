@@ -1,5 +1,10 @@
-/* A plan of who runs when: the running jobs until their limits, and reservations after them. It is
- * kept from pass to pass, since a rebuild is quadratic. */
+/* The plan of the rule "conservative": what is free at each future time, given that running jobs
+ * stay until their limits and reservations follow them. It is kept from pass to pass, since a
+ * rebuild is quadratic.
+ *
+ * There are two kinds. While all nodes are alike and jobs take whole ones, a count of free nodes
+ * is enough: by_count.c, on count_profile.h and gap_cursors.h. Otherwise each node has its own
+ * timeline: by_node.c, on node_profile.h, gaps.h and no_fit_cache.h. */
 #ifndef CORE_PLAN_PLAN_H
 #define CORE_PLAN_PLAN_H
 
@@ -27,7 +32,7 @@ struct reservation {
     size_t range_count, range_capacity;
     uint64_t *open; /* every node with a gap for it before its start, and maybe more */
     size_t open_capacity;
-    uint64_t gains_seen; /* it had no earlier gap as of this strips.gain_count */
+    uint64_t gains_seen; /* it had no earlier gap as of this node_profile.gain_count */
 };
 
 struct plan {
@@ -53,9 +58,6 @@ struct plan {
         uint32_t nodes;
     } * openings;
     uint64_t *by_free, *denied;
-    uint64_t *among;                 /* the open nodes of the reservation at hand */
-    const struct reservation *mover; /* that reservation, if it is still booked */
-    bool prunes;                     /* one layout of one part, on any node that has a gap */
 };
 
 struct plan_kind {
@@ -63,7 +65,7 @@ struct plan_kind {
     /* Empties the plan, on the nodes that are now up. */
     void (*restart)(struct plan *plan);
     void (*book_running)(struct plan *plan, enum booking booking, const struct job_slot *job);
-    /* To take one, it must have just been found. */
+    /* Takes or gives back its room. It can be taken only just after `find`. */
     void (*book)(struct plan *plan, enum booking booking, struct reservation *reservation);
     /* Turns a booked reservation into the booking of its job, which has just started. */
     void (*begin)(struct plan *plan, struct reservation *reservation);
@@ -71,8 +73,8 @@ struct plan_kind {
     bool (*find)(struct plan *plan, struct reservation *reservation, int64_t latest_us);
     /* Moves each booked reservation in turn to its earliest gap. */
     void (*advance)(struct plan *plan, struct reservation *reservations, size_t count);
-    /* Fills core->proposal for a reservation that starts now. */
-    void (*propose)(struct plan *plan, const struct reservation *reservation);
+    /* The place for a reservation that starts now. */
+    const struct proposal *(*propose)(struct plan *plan, const struct reservation *reservation);
 };
 
 /* While nodes are interchangeable, reserving particular ones would only cut gaps short. */
@@ -96,7 +98,7 @@ static inline void reservation_clear(struct reservation *reservation)
     free(reservation->open);
 }
 
-/* Lets the others know that it is leaving its nodes. */
+/* Notes that its nodes gain room, so that other reservations look at them again. */
 void plan_note_vacated(struct plan *plan, const struct reservation *reservation);
 
 static inline struct period reservation_period(const struct plan *plan,

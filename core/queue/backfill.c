@@ -1,9 +1,10 @@
 #include "core/queue/backfill.h"
 
+#include "core/base/heap.h"
 #include "core/jobs.h"
 #include "core/site/enforce.h"
 
-bool admit_any(struct rs_core *core, uint32_t slot, int64_t *longest_us)
+const struct proposal *admit_any(struct rs_core *core, uint32_t slot, int64_t *longest_us)
 {
     *longest_us = RS_NEVER;
     return job_propose(core, slot, NULL);
@@ -49,44 +50,36 @@ static size_t gather_candidates(struct rs_core *core, enum backfill_order order)
     return count;
 }
 
-static bool is_ahead(const struct rs_core *core, size_t a, size_t b)
+static inline bool goes_before(const void *context, const void *a, const void *b)
 {
-    return tree_key_before(core->queues.candidates[a].key, core->queues.candidates[b].key);
-}
+    const struct backfill_candidate *first = a, *second = b;
 
-/* The candidates are a heap. */
-static void sift_down(struct rs_core *core, size_t at, size_t count)
-{
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && is_ahead(core, child + 1, child);
-        if (!is_ahead(core, child, at))
-            return;
-        struct backfill_candidate moved = core->queues.candidates[at];
-        core->queues.candidates[at] = core->queues.candidates[child];
-        core->queues.candidates[child] = moved;
-    }
+    (void)context;
+    return tree_key_before(first->key, second->key);
 }
 
 bool backfill(struct rs_core *core, admit_function *admit, enum backfill_order order)
 {
-    bool started_any = false;
+    const struct heap_order by_key = {sizeof(struct backfill_candidate), goes_before, NULL};
+    struct backfill_candidate *next = core->queues.candidates;
     size_t count = gather_candidates(core, order);
+    bool started_any = false;
 
-    for (size_t at = count / 2; at-- > 0;)
-        sift_down(core, at, count);
+    heap_make(next, count, by_key);
     while (count) {
-        struct backfill_candidate *next = core->queues.candidates;
         bool fits = !started_any || may_start_one(core, next->queue);
-        if (fits && core->site.reservation_count && !job_gather(core, next->slot, NULL)) {
+        const struct proposal *place = NULL;
+
+        if (fits && core->site.reservation_count && !job_gather(core, next->slot, NULL))
             next->longest_us = site_shorter_limit_us(core, &core->jobs[next->slot]);
-        } else if (fits && admit(core, next->slot, &next->longest_us)) {
-            if (!job_start_as_proposed(core, next->slot))
-                return false;
-            started_any = true;
-        }
+        else if (fits)
+            place = admit(core, next->slot, &next->longest_us);
+        if (place && !job_start(core, next->slot, place))
+            return false;
+        started_any |= place != NULL;
         if (!fits || !move_on(core, next, order))
-            *next = core->queues.candidates[--count];
-        sift_down(core, 0, count);
+            *next = next[--count];
+        heap_sift_down(next, count, 0, by_key);
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Going through the queue in order for jobs that fit now, without visiting those that do not. */
+/* The backfill loop of every rule but "slurm". It offers the jobs that fit now to the rule, in
+ * queue order, by merging the shape queues. It never visits a job whose shape does not fit. */
 #ifndef CORE_QUEUE_BACKFILL_H
 #define CORE_QUEUE_BACKFILL_H
 
@@ -11,9 +12,11 @@ struct backfill_candidate {
     int64_t longest_us; /* what is still worth trying in this queue */
 };
 
-/* Asked about a job that fits now. To admit it, fill core->proposal and return true. To refuse it,
- * lower `longest_us` below its limit: no longer job of its shape is offered again in this pass. */
-typedef bool admit_function(struct rs_core *core, uint32_t slot, int64_t *longest_us);
+/* Asked about a job that fits now. To admit it, return its place. To refuse it, return NULL and
+ * lower `longest_us` below its limit: no longer job of its shape queue is offered again in this
+ * pass. */
+typedef const struct proposal *admit_function(struct rs_core *core, uint32_t slot,
+                                              int64_t *longest_us);
 
 admit_function admit_any;
 

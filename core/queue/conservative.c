@@ -1,6 +1,13 @@
-/* Conservative backfilling. An arrival reserves the earliest gap that holds its limit, and after
- * an end each reservation moves up as far as it can, in order of arrival. None is ever put off,
- * unless a fault, a requeue or an overrun has the whole plan remade. */
+/* The rule "conservative": backfilling in which every waiting job has a reservation, and no
+ * later job may delay one.
+ *
+ * This file keeps the list of reservations, in order of arrival. plan/plan.h keeps what they and
+ * the running jobs leave free at each time, and finds gaps in that. A pass has three steps:
+ * - update_plan: if a job has ended, each reservation moves up to its earliest gap. None is ever
+ *   put off, unless a fault, a requeue or an overrun has the whole plan remade.
+ * - start_due: the jobs whose time has come start.
+ * - reserve_or_start: each new job takes the earliest gap that holds its time limit. Jobs beyond
+ *   the depth or the window get no reservation, and start only where they disturb none. */
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
@@ -23,7 +30,7 @@ struct conservative {
     int64_t next_start_us;
     size_t specs_seen;
     uint64_t roster_seen;
-    bool needs_nodes; /* counting is not enough, and never will be again */
+    bool needs_nodes; /* the plan must name nodes, from here on */
     bool outdated, gained_room;
     bool starting;           /* the job being held is one that this rule starts */
     struct reservation *due; /* and this is its booked reservation, if it has one */
@@ -93,8 +100,8 @@ static void health_changed(struct rs_core *core, uint32_t node)
     rule->needs_nodes |= core->up.nodes[node].usable_gpus != core->healthy.nodes[node].usable_gpus;
 }
 
-/* A job that was interrupted, or has given up its packed shape, has its old place, ahead of
- * reservations made since. */
+/* A job that was interrupted, or has given up its packed shape, returns to its old place. That is
+ * ahead of reservations made since, so the plan is remade. */
 static void entered(struct rs_core *core, uint32_t slot)
 {
     struct conservative *rule = core->queue_state;
@@ -119,6 +126,7 @@ static void withdrawn(struct rs_core *core, uint32_t slot)
 
     while (rule->reservations[at].slot != slot)
         at++;
+    assert(at < rule->count);
     site_set_aside(core, slot, false);
     if (!rule->outdated)
         plan_withdraw(&rule->plan, &rule->reservations[at]);
@@ -138,7 +146,8 @@ static void remake_plan(struct rs_core *core, struct conservative *rule)
     plan_rebuild(&rule->plan, rule->needs_nodes ? &PLAN_BY_NODE : &PLAN_BY_COUNT);
 }
 
-/* Gives nodes to reservations that had only a time. Taken by time, each finds a gap no later. */
+/* Changes from a plan by count to a plan by node. The reservations are given nodes in order of
+ * their starts, so each finds a gap no later than the one it had. */
 static void name_nodes(struct conservative *rule)
 {
     struct plan *plan = &rule->plan;
@@ -177,10 +186,11 @@ static void update_plan(struct rs_core *core, struct conservative *rule)
         name_nodes(rule);
 }
 
-static bool start_as_proposed(struct rs_core *core, struct conservative *rule, uint32_t slot)
+static bool start(struct rs_core *core, struct conservative *rule, uint32_t slot,
+                  const struct proposal *place)
 {
     rule->starting = true;
-    bool started = job_start_as_proposed(core, slot);
+    bool started = job_start(core, slot, place);
     rule->starting = false;
     rule->plan.broken |= !started;
     return started;
@@ -206,10 +216,10 @@ static bool start_if_due(struct rs_core *core, struct conservative *rule,
 {
     if (reservation->start_us != core->now_us || rule->plan.broken)
         return false;
-    rule->plan.kind->propose(&rule->plan, reservation);
     site_set_aside(core, reservation->slot, false);
     rule->due = reservation;
-    bool started = start_as_proposed(core, rule, reservation->slot);
+    bool started =
+        start(core, rule, reservation->slot, rule->plan.kind->propose(&rule->plan, reservation));
     rule->due = NULL;
     if (!started)
         site_set_aside(core, reservation->slot, true);
@@ -249,18 +259,17 @@ static struct reservation *spare_reservation(struct conservative *rule, uint32_t
 static bool reserve_or_start(struct rs_core *core, struct conservative *rule, uint32_t slot)
 {
     struct plan *plan = &rule->plan;
+    const struct proposal *place = rule->count ? NULL : job_propose(core, slot, NULL);
 
-    if (!rule->count && job_propose(core, slot, NULL))
-        return start_as_proposed(core, rule, slot);
+    if (place)
+        return start(core, rule, slot, place);
 
     struct reservation *reservation = spare_reservation(rule, slot);
     int64_t latest_us = earlier_of(core->now_us + rule->window_us, FAR_FUTURE_US);
     if (!reservation || !plan->kind->find(plan, reservation, latest_us))
         return false;
-    if (reservation->start_us == core->now_us) {
-        plan->kind->propose(plan, reservation);
-        return start_as_proposed(core, rule, slot);
-    }
+    if (reservation->start_us == core->now_us)
+        return start(core, rule, slot, plan->kind->propose(plan, reservation));
     plan->kind->book(plan, TAKE, reservation);
     queue_remove(core, slot);
     site_set_aside(core, slot, true);
@@ -270,7 +279,7 @@ static bool reserve_or_start(struct rs_core *core, struct conservative *rule, ui
     return true;
 }
 
-static bool admit(struct rs_core *core, uint32_t slot, int64_t *longest_us)
+static const struct proposal *admit(struct rs_core *core, uint32_t slot, int64_t *longest_us)
 {
     struct conservative *rule = core->queue_state;
     struct plan *plan = &rule->plan;
@@ -278,10 +287,9 @@ static bool admit(struct rs_core *core, uint32_t slot, int64_t *longest_us)
     rule->trial.slot = slot;
     if (plan->broken || !plan->kind->find(plan, &rule->trial, core->now_us)) {
         *longest_us = core->jobs[slot].limit_us - 1;
-        return false;
+        return NULL;
     }
-    plan->kind->propose(plan, &rule->trial);
-    return true;
+    return plan->kind->propose(plan, &rule->trial);
 }
 
 static void backfill_unplanned(struct rs_core *core, struct conservative *rule)

@@ -1,5 +1,6 @@
-/* Dominant resource fairness between accounts, each of which keeps its own order. The accounts that
- * have jobs get equal quotas. What one leaves idle is lent, and is reclaimed by preemption. */
+/* The rule "drf": dominant resource fairness between accounts, each of which keeps its own order.
+ * The accounts that have jobs get equal quotas. What one leaves idle is lent, and is reclaimed by
+ * preemption. */
 #include "core/array.h"
 #include "core/jobs.h"
 #include "core/queue/preemptors.h"
@@ -75,6 +76,7 @@ static struct account changed_by(struct account account, const struct rs_core *c
     account.held[CPUS] +=
         sign * (view.cpus || view.gpus ? view.cpus : job->spec->request.components->nodes);
     account.held[MEMORY] += sign * (double)view.memory_mib;
+    assert(sign > 0 || account.running);
     account.running = sign > 0 ? account.running + 1 : account.running - 1;
     return account;
 }

@@ -34,7 +34,7 @@ void head_reservation_destroy(void *state)
     free(reservation);
 }
 
-/* Those with as many GPUs free as any node has. */
+/* Counts the nodes that have as many GPUs free as the largest node has. */
 static uint32_t free_nodes(const struct space *space)
 {
     return space->count_by_free[space->machine->most.gpus];
@@ -71,7 +71,7 @@ static void remove_from_shadow(struct head_reservation *reservation, const struc
         reservation->shadow.empty_count += job->exclusive_nodes;
 }
 
-/* Puts the jobs that the shadow has only counted on their nodes. */
+/* Changes the shadow from a count of empty nodes to a full copy of the cluster. */
 static void name_nodes(const struct rs_core *core, struct head_reservation *reservation)
 {
     if (reservation->needs_nodes)
@@ -98,7 +98,7 @@ void head_reservation_held(struct rs_core *core, const struct job_slot *job)
         add_to_shadow(reservation, job);
     if (adopted || !job->spec->shape.any_empty_nodes)
         name_nodes(core, reservation);
-    /* A node that it fills was waiting for no other job. */
+    /* A job that takes part of a node may spoil one that was counted in last_freed_nodes. */
     uint32_t spoiled = free_before - free_nodes(&reservation->shadow);
     if (spoiled && job->gpu_count < nodes_of(job) * core->machine.most.gpus)
         doubt_last_freed(reservation, spoiled);
@@ -150,7 +150,8 @@ static bool crowds_out_head(const struct head_reservation *reservation, uint64_t
            reservation->head->exclusive_nodes + nodes > reservation->shadow.empty_count;
 }
 
-/* Passes the jobs that end with this one, and returns the next to end. */
+/* Moves the shadow to the end of this job and of those that end with it. Returns the next job to
+ * end. */
 static uint32_t step_forward(struct rs_core *core, struct head_reservation *reservation,
                              uint32_t slot)
 {
@@ -195,9 +196,9 @@ static void move_shadow_back(struct rs_core *core, struct head_reservation *rese
     }
 }
 
-/* The shadow is at the earliest time that the running jobs allow. This moves it on, from one end of
- * a job or change of the reservations to the next, until the reservations allow it too. If they
- * never do, the promise is for FAR_FUTURE_US and holds nobody back. */
+/* The shadow is at the earliest time that the running jobs allow. This moves it on, from one end
+ * of a job or change of the site's reservations to the next, until those allow it too. If they
+ * never do, the time is FAR_FUTURE_US, which holds nobody back. */
 static void wait_for_reservations(struct rs_core *core, struct head_reservation *reservation)
 {
     uint32_t ended = tree_last_up_to(core->entries, core->running, reservation->shadow_us);
@@ -227,19 +228,19 @@ static void find_time(struct rs_core *core, struct head_reservation *reservation
     move_shadow_back(core, reservation);
     if (!head_fits(core, reservation)) {
         uint32_t slot = tree_first_above(core->entries, core->running, reservation->shadow_us);
-        do
+        do {
+            assert(slot);
             slot = step_forward(core, reservation, slot);
-        while (!head_fits(core, reservation));
+        } while (!head_fits(core, reservation));
     }
     if (core->site.reservation_count)
         wait_for_reservations(core, reservation);
     reservation->timed = true;
 }
 
-static bool proposal_leaves_room(struct rs_core *core, struct head_reservation *reservation)
+static bool leaves_head_room(struct rs_core *core, struct head_reservation *reservation,
+                             const struct proposal *proposal)
 {
-    const struct proposal *proposal = &core->proposal;
-
     space_claim(&reservation->shadow, proposal->spans, proposal->span_count);
     bool room = core->site.reservation_count ? gather_for_head(core, reservation)
                                              : head_fits(core, reservation);
@@ -266,8 +267,8 @@ static void place_on_preferred(struct search *search, uint64_t *nodes)
         bitmap_add(nodes, search->picks[i].node);
 }
 
-/* Nodes on which the head could start as promised, as far as possible ones that `shape` could not
- * use now anyway. They bind the head to nothing: they only show what is safe to give away. */
+/* A place for the head at its reserved time, as far as possible on nodes that `shape` could not
+ * use now anyway. The head is not bound to it: it only shows which nodes are safe to give away. */
 static const uint64_t *nodes_kept_for_head(struct rs_core *core,
                                            struct head_reservation *reservation,
                                            const struct shape *shape)
@@ -286,10 +287,11 @@ static const uint64_t *nodes_kept_for_head(struct rs_core *core,
     return reservation->kept_for_head;
 }
 
-/* The same question by nodes with all their GPUs free. The job spoils each that it lands on, so it
- * needs enough that the head can spare, or that will be in use anyway. */
-static bool spoils_head_s_nodes(struct rs_core *core, const struct head_reservation *reservation,
-                                const struct shape *shape)
+/* A quick refusal for a head that needs nodes with all their GPUs free. Each node that the job
+ * lands on stops being one, so the job needs enough nodes that the head can spare or that are in
+ * use anyway. */
+static bool takes_heads_full_nodes(struct rs_core *core, const struct head_reservation *reservation,
+                                   const struct shape *shape)
 {
     const struct machine *machine = &core->machine;
     uint32_t spare = free_nodes(&reservation->shadow) - reservation->head->full_nodes;
@@ -310,24 +312,30 @@ static bool spoils_head_s_nodes(struct rs_core *core, const struct head_reservat
            layout->node_count;
 }
 
-/* The rule's own choice comes first, and then its choice among the nodes that the head can spare.
- */
-static bool propose_beside_head(struct rs_core *core, struct head_reservation *reservation,
-                                uint32_t slot)
+/* Places a job that would outlast the reserved time. The placement rule's first choice is tried,
+ * and then its choice among the nodes that the head can spare. */
+static const struct proposal *
+propose_beside_head(struct rs_core *core, struct head_reservation *reservation, uint32_t slot)
 {
     const struct shape *shape = &core->jobs[slot].spec->shape;
 
     if (!shape->any_empty_nodes)
         name_nodes(core, reservation);
     if (crowds_out_head(reservation, shape->gpus, shape->exclusive_nodes))
-        return false;
+        return NULL;
     if (!reservation->needs_nodes)
         return job_propose(core, slot, NULL);
-    if (spoils_head_s_nodes(core, reservation, shape))
-        return false;
-    return (job_propose(core, slot, NULL) && proposal_leaves_room(core, reservation)) ||
-           (job_propose(core, slot, nodes_kept_for_head(core, reservation, shape)) &&
-            (!reservation->head->components || proposal_leaves_room(core, reservation)));
+    if (takes_heads_full_nodes(core, reservation, shape))
+        return NULL;
+
+    const struct proposal *place = job_propose(core, slot, NULL);
+
+    if (place && leaves_head_room(core, reservation, place))
+        return place;
+    place = job_propose(core, slot, nodes_kept_for_head(core, reservation, shape));
+    return place && (!reservation->head->components || leaves_head_room(core, reservation, place))
+               ? place
+               : NULL;
 }
 
 int64_t head_reservation_time_us(struct rs_core *core)
@@ -339,16 +347,19 @@ int64_t head_reservation_time_us(struct rs_core *core)
     return reservation->shadow_us;
 }
 
-bool head_reservation_admit(struct rs_core *core, uint32_t slot, int64_t *longest_us)
+const struct proposal *head_reservation_admit(struct rs_core *core, uint32_t slot,
+                                              int64_t *longest_us)
 {
     struct head_reservation *reservation = core->queue_state;
 
     if (core->now_us + core->jobs[slot].limit_us <= head_reservation_time_us(core))
         return job_propose(core, slot, NULL);
-    if (propose_beside_head(core, reservation, slot))
-        return true;
-    *longest_us = reservation->shadow_us - core->now_us;
-    return false;
+
+    const struct proposal *place = propose_beside_head(core, reservation, slot);
+
+    if (!place)
+        *longest_us = reservation->shadow_us - core->now_us;
+    return place;
 }
 
 void head_reservation_make(struct rs_core *core, uint32_t head)

@@ -1,4 +1,5 @@
-/* The rules that keep one queue and never preempt. */
+/* The rules that keep one queue and never preempt: "fcfs", "sjf", "greedy", "easy" and "easy-
+ * sjbf". */
 #include "core/jobs.h"
 #include "core/queue/head_reservation.h"
 #include "core/queue/queue.h"
@@ -6,8 +7,10 @@
 
 bool start_in_order(struct rs_core *core, uint32_t *blocked)
 {
-    while ((*blocked = queue_head(core)) && job_propose(core, *blocked, NULL))
-        if (!job_start_as_proposed(core, *blocked))
+    const struct proposal *place;
+
+    while ((*blocked = queue_head(core)) && (place = job_propose(core, *blocked, NULL)))
+        if (!job_start(core, *blocked, place))
             return false;
     return true;
 }

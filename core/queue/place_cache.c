@@ -3,7 +3,8 @@
 #include "core/array.h"
 #include "core/jobs.h"
 
-/* Nodes with all their GPUs free differ in nothing that such a rule looks at. */
+/* Whether the same candidates always give the same place. They do for a job of full nodes, under
+ * a placement rule that takes the lowest of equal nodes. */
 static bool candidates_settle_it(const struct rs_core *core, const struct shape *shape)
 {
     const struct layout *layout = shape->layouts;
@@ -26,10 +27,10 @@ bool place_cache_holds(const struct place_cache *last, struct rs_core *core, uin
 bool place_cache_renew(struct place_cache *last, struct rs_core *core, uint32_t slot)
 {
     const struct shape *shape = &core->jobs[slot].spec->shape;
-    const struct proposal *proposal = &core->proposal;
+    const struct proposal *proposal = job_propose(core, slot, NULL);
 
     last->layout = NULL;
-    job_propose(core, slot, NULL);
+    assert(proposal);
     if (!ARRAY_RESERVE(last->spans, last->span_capacity, proposal->span_count) ||
         !ARRAY_RESERVE(last->candidates, last->candidate_capacity, core->machine.words))
         return false;

@@ -1,5 +1,6 @@
-/* Where an heir was placed in the last pass. It may want thousands of nodes and wait through
- * hundreds of passes, most of which follow a small job that left the free nodes as they were. */
+/* A cache of where a preemptor was placed in the last pass. It may want thousands of nodes and
+ * wait through hundreds of passes, most of which follow a small job that left the free nodes as
+ * they were. */
 #ifndef CORE_QUEUE_PLACE_CACHE_H
 #define CORE_QUEUE_PLACE_CACHE_H
 
@@ -9,7 +10,7 @@
 struct place_cache {
     const struct layout *layout; /* NULL if the spans cannot be used again */
     uint64_t health_seen;
-    uint64_t departures_seen; /* it could not start as of this heirs.departures */
+    uint64_t departures_seen; /* it could not start as of this preemptors.departures */
     uint64_t *candidates;
     struct rs_span *spans;
     size_t candidate_capacity, span_capacity;

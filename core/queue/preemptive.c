@@ -1,6 +1,6 @@
-/* Rules that preempt. Jobs start in the rule's order where they fit, and one that does not fit
- * preempts if its victims would make room. A built-in rule ranks the running jobs; a plugin is
- * asked what each would cost. */
+/* The rules "srtf" and "tiresias", and plugins that preempt. Jobs start in the rule's order
+ * where they fit, and one that does not fit preempts if its victims would make room. A built-in
+ * rule ranks the running jobs; a plugin is asked what each would cost. */
 #include <stdlib.h>
 
 #include "core/array.h"
@@ -11,7 +11,8 @@
 #include "core/queue/rule.h"
 #include "core/queue/victim_ranking.h"
 
-/* Each may cost a question about every running job. */
+/* The most searches for victims that may fail in one pass. Each may cost a question about every
+ * running job. */
 #define FAILED_SEARCHES_A_PASS 4
 
 struct preemptive {
@@ -29,7 +30,7 @@ struct preemptive {
     } * exposed;
     size_t exposed_count, exposed_capacity;
 
-    bool listed; /* one of the two is up to date for this pass */
+    bool listed; /* the ranking or the exposed list is up to date for this pass */
 };
 
 static void destroy(void *state)
@@ -77,7 +78,8 @@ static bool list_exposed(const struct rs_core *core, struct preemptive *rule)
     return true;
 }
 
-/* A victim that came back ahead of the job would take its own room again, and so on to its end. */
+/* A victim that is requeued ahead of its preemptor would take its room back, and be preempted
+ * again for ever. So that is the plugin's fault. */
 static void check_order_of_victims(struct rs_core *core, struct victims *victims,
                                    uint32_t preemptor)
 {
@@ -150,12 +152,13 @@ static bool start_uncontested(struct rs_core *core, struct preemptive *rule)
 {
     queue_iterator_reopen(&rule->iterator, core);
     for (uint32_t slot; (slot = queue_iterator_next(&rule->iterator, core));) {
-        if (!preemptors_propose(&rule->preemptors, core, slot)) {
+        const struct proposal *place = preemptors_propose(&rule->preemptors, core, slot);
+        if (!place) {
             queue_iterator_skip(&rule->iterator, core);
             continue;
         }
         queue_iterator_step(&rule->iterator, core);
-        if (!job_start_as_proposed(core, slot))
+        if (!job_start(core, slot, place))
             return false;
     }
     return true;

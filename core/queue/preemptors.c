@@ -58,7 +58,7 @@ bool preemptors_begin_pass(struct preemptors *preemptors, struct rs_core *core)
     return true;
 }
 
-/* From the last, so that an heir gives its room back before its victim takes it. */
+/* From the last, so that a preemptor gives its room back before its victim takes it. */
 void preemptors_end_pass(struct preemptors *preemptors, struct rs_core *core)
 {
     if (preemptors->count)
@@ -86,7 +86,8 @@ void preemptors_clear(struct preemptors *preemptors)
     free(preemptors->contested);
 }
 
-bool preemptors_propose(const struct preemptors *preemptors, struct rs_core *core, uint32_t slot)
+const struct proposal *preemptors_propose(const struct preemptors *preemptors, struct rs_core *core,
+                                          uint32_t slot)
 {
     return job_propose(core, slot, preemptors->count ? preemptors->contested : NULL);
 }
@@ -112,8 +113,9 @@ bool preemptors_place(struct preemptors *preemptors, struct rs_core *core, uint3
         return false;
     bool holds = preemptors->count && place_cache_holds(place, core, slot);
     bool must_wait = holds && place->departures_seen == preemptors->departures;
-    if (!must_wait && preemptors_propose(preemptors, core, slot))
-        return job_start_as_proposed(core, slot);
+    const struct proposal *now = must_wait ? NULL : preemptors_propose(preemptors, core, slot);
+    if (now)
+        return job_start(core, slot, now);
     if ((!holds && !place_cache_renew(place, core, slot)) || !make_room(preemptors) ||
         !ARRAY_RESERVE(job->spans, job->span_capacity, place->span_count))
         return false;

@@ -1,11 +1,12 @@
-/* The project's own queue rule: EASY, shortest backfill first, with two changes.
+/* The rule "rail", the project's own: EASY, shortest backfill first, with two changes.
  *
- * A job's place is its arrival, moved back for a long estimate and forward for a large size. Both
- * moves are bounded, so every job comes to the head in the end.
+ * A job's place is its arrival, moved back for a long estimate and forward for a large size.
+ * Both moves are bounded, so every job comes to the head in the end.
  *
- * A small, short job that is about to be late may pass the head's promise. It costs little, and
- * gains a whole job; once it is late, there is nothing left to gain. Such jobs hold only so much of
- * the cluster, so the queue moves, and delay one head only so long, so the largest job starts. */
+ * A small, short job that is about to miss the wait target is urgent, and may start even though
+ * it delays the head. That costs little, and one more job is on time. Such jobs hold only a
+ * share of the cluster, so the queue moves, and delay one head only so long, so the largest job
+ * starts. */
 #include "core/array.h"
 #include "core/base/doublings.h"
 #include "core/base/time.h"
@@ -15,7 +16,8 @@
 #include "core/queue/rule.h"
 
 #define MINUTE_US INT64_C(60000000)
-/* The oldest so many are looked at, which bounds a pass when a flood of them arrives. */
+/* A pass looks at only this many urgent jobs, the oldest, which bounds its cost when a flood of
+ * them arrives. It changes decisions, so docs/policies.md states it. */
 #define MOST_URGENT 2048
 
 struct rail {
@@ -31,7 +33,7 @@ struct rail {
 
     uint64_t passers_size; /* of the running jobs that passed */
     uint64_t head_serial;
-    int64_t passing_until_us; /* the head's first promise, and the delay that it must put up with */
+    int64_t passing_until_us; /* the head's first reserved time, plus most_delay */
 };
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
@@ -86,7 +88,7 @@ static bool has_room_for_passers(const struct rs_core *core, const struct rail *
 static bool let_pass(struct rs_core *core, uint32_t slot)
 {
     core->jobs[slot].passed_with = (uint32_t)size_of(&core->jobs[slot]);
-    if (job_propose(core, slot, NULL) && job_start_as_proposed(core, slot))
+    if (job_start(core, slot, job_propose(core, slot, NULL)))
         return true;
     core->jobs[slot].passed_with = 0;
     return false;
@@ -124,7 +126,7 @@ static int64_t late_after_us(const struct rs_core *core, struct small_job small)
     return small.arrived_us + seconds_as_us(core->settings[SETTING_RAIL_WAIT_TARGET]);
 }
 
-/* Most find an ordinary place to backfill before the last quarter of their time. */
+/* A job is urgent for the last quarter of the wait target. Most are backfilled before that. */
 static int64_t urgent_from_us(const struct rs_core *core, struct small_job small)
 {
     return late_after_us(core, small) - seconds_as_us(core->settings[SETTING_RAIL_WAIT_TARGET] / 4);

@@ -1,4 +1,5 @@
-/* Queue rules: which jobs start, and when. */
+/* What a queue rule is: a row of traits and hooks. A queue rule decides which waiting jobs
+ * start, and when. It sees only jobs and nodes that the site allows (site/enforce.h). */
 #ifndef CORE_QUEUE_RULE_H
 #define CORE_QUEUE_RULE_H
 

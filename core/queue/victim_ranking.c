@@ -1,6 +1,7 @@
 #include "core/queue/victim_ranking.h"
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 
 #define UNLISTED (-1)
 
@@ -25,16 +26,10 @@ void ranking_clear(struct victim_ranking *ranking)
 /* The first listed job whose key is not before this one. */
 static struct ranked *place_of(const struct victim_ranking *ranking, struct tree_key key)
 {
-    size_t low = 0, high = ranking->count;
+    size_t at;
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (tree_key_before(ranking->items[middle].key, key))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return ranking->items + low;
+    BISECT(at, ranking->count, tree_key_before(ranking->items[at].key, key));
+    return ranking->items + at;
 }
 
 static size_t bytes_from(const struct victim_ranking *ranking, const struct ranked *item)
@@ -69,6 +64,7 @@ static void forget(struct victim_ranking *ranking, uint32_t slot)
 
     if (entry->value != UNLISTED) {
         struct ranked *item = place_of(ranking, (struct tree_key){entry->value, entry->key.serial});
+        assert(item->slot == slot);
         memmove(item, item + 1, bytes_from(ranking, item + 1));
         ranking->count--;
     }

@@ -1,6 +1,6 @@
-/* The running jobs in the order in which a built-in rule would preempt them, kept from pass to
- * pass. Under a backlog most passes ask several times about hundreds of them, and in vain, while a
- * job changes its place only a few times in its life. */
+/* For "srtf" and "tiresias": the running jobs in the order in which they would be preempted,
+ * kept from pass to pass. Under a backlog most passes search hundreds of them in vain, while a
+ * job changes its rank only a few times in its life. */
 #ifndef CORE_QUEUE_VICTIM_RANKING_H
 #define CORE_QUEUE_VICTIM_RANKING_H
 
@@ -20,7 +20,7 @@ typedef struct standing standing_function(const struct rs_core *core,
 struct victim_ranking {
     standing_function *standing_of;
 
-    /* The jobs that are past their safe time, the first to go last. */
+    /* The jobs that have run for min_run, with the first to be preempted at the end. */
     struct ranked {
         struct tree_key key; /* rank and serial */
         uint32_t slot;
@@ -35,7 +35,8 @@ struct victim_ranking {
     struct tree_entry *entries; /* by slot; a serial of 0 for a job that is not in the tree */
     size_t entry_count, entry_capacity;
 
-    /* The last count of nodes that fell short. Larger jobs mostly ask the same of each node. */
+    /* The last search that found too few nodes. It answers for larger jobs that ask the same of
+     * each node. */
     struct shortfall {
         const struct demand *demand; /* NULL if anything has been freed since */
         int64_t rank;

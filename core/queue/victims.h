@@ -1,4 +1,5 @@
-/* Making room for a waiting job by stopping others. */
+/* Choosing victims for preemption: from a list of running jobs in order of cost, the few whose
+ * leaving makes room for a waiting job. Every rule that preempts uses it. */
 #ifndef CORE_QUEUE_VICTIMS_H
 #define CORE_QUEUE_VICTIMS_H
 
@@ -22,8 +23,9 @@ bool victims_add(struct victims *victims, const struct rs_core *core, uint32_t s
 /* By rank, cost and tie, the lowest first. */
 void victims_sort(struct victims *victims);
 
-/* Keeps the first of them that make room for the job, less any that it turns out not to need. Keeps
- * none if all would not. `excluded` may be NULL. */
+/* Shortens the list to its first victims that together make room for the job, less any of those
+ * that are not needed after all. Empties it if all of them would not make room. `excluded` may
+ * be NULL. */
 void victims_narrow(struct victims *victims, struct rs_core *core, uint32_t slot,
                     const uint64_t *excluded);
 

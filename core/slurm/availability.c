@@ -1,10 +1,12 @@
 #include "core/slurm/availability.h"
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "core/base/time.h"
 #include "core/slurm/preempt.h"
 
-/* Bounds their memory, and the search for one, where jobs differ in CPUs and memory. */
+/* The cache starts afresh beyond so many timelines. That bounds its memory, and the search for
+ * one, where jobs differ in CPUs and memory. */
 #define MOST_KEPT 32
 
 bool availability_cache_init(struct availability_cache *cache, const struct machine *machine)
@@ -101,7 +103,8 @@ static bool list_job(struct slurm *slurm, uint32_t slot, int64_t at_us)
     return true;
 }
 
-/* False if there is none. A job that has outlived its limit may end at any moment. */
+/* Lists the releases of the next running job to end; false if there is none. A job that has
+ * outlived its limit may end at any moment. */
 static bool list_next_job(struct slurm *slurm)
 {
     struct availability_cache *cache = &slurm->availability;
@@ -121,7 +124,7 @@ static int64_t release_us(struct slurm *slurm, size_t index)
                : RS_NEVER;
 }
 
-/* For a node that would do if it were idle. */
+/* Whether the demand fits after that release, on a node that would do if it were idle. */
 static bool has_room(const struct release *release, const struct demand *demand)
 {
     return !release->holders ||
@@ -144,7 +147,7 @@ static void add_freed(struct availability *timeline, int64_t at_us, uint32_t wor
     timeline->lacking[word] ^= nodes;
 }
 
-/* All of one time at once, so that no gain grows after it has been taken. */
+/* Reads all the releases of one time together, so that no entry grows after it has been used. */
 static void see_releases(struct slurm *slurm, struct availability *timeline, int64_t at_us)
 {
     while (release_us(slurm, timeline->releases_seen) == at_us) {
@@ -170,7 +173,7 @@ int64_t availability_look_ahead(struct slurm *slurm, struct availability *timeli
 int64_t availability_enough_us(struct slurm *slurm, struct availability *timeline, uint32_t count,
                                int64_t by_us)
 {
-    size_t short_with = 0;
+    size_t at;
 
     if (count <= timeline->count_now)
         return slurm->core->now_us;
@@ -179,22 +182,15 @@ int64_t availability_enough_us(struct slurm *slurm, struct availability *timelin
         if (at_us > by_us)
             return at_us;
     }
-    for (size_t left = timeline->freed_count; left > 1; left -= left / 2)
-        short_with += timeline->freed[short_with + left / 2 - 1].total < count ? left / 2 : 0;
-    return timeline->freed[short_with].at_us;
+    BISECT(at, timeline->freed_count, timeline->freed[at].total < count);
+    return timeline->freed[at].at_us;
 }
 
 bool availability_cache_change_at(const struct availability_cache *cache, int64_t at_us)
 {
-    size_t first = 0;
+    size_t first;
 
-    for (size_t end = cache->release_count; first < end;) {
-        size_t middle = (first + end) / 2;
-        if (cache->releases[middle].at_us < at_us)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    BISECT(first, cache->release_count, cache->releases[first].at_us < at_us);
     return first < cache->release_count && cache->releases[first].at_us == at_us;
 }
 

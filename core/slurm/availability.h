@@ -1,5 +1,7 @@
-/* The nodes that running jobs will leave, at their limits. A cycle asks this for hundreds of jobs
- * but for few different demands, so each demand's answer is kept until a job starts or stops. */
+/* For backfill's planner: when running jobs, leaving at their limits, make room on each node. A
+ * cycle asks this for hundreds of jobs but for few different demands on a node, so each demand
+ * has a timeline, which is kept until a job starts or stops and is worked out only as far as it
+ * is read. */
 #ifndef CORE_SLURM_AVAILABILITY_H
 #define CORE_SLURM_AVAILABILITY_H
 
@@ -7,15 +9,15 @@
 
 struct slurm;
 
-/* What is free on some nodes of one word once a running job, and all that end before it, have left.
- * They are several only if the job had them to itself, and then the amounts are left at 0. */
+/* What is free on a node once a running job, and all that end before it, have left. Nodes that
+ * the job had to itself share one entry for each 64, with the amounts left at 0. */
 struct release {
     int64_t at_us;
     uint64_t nodes, memory_mib;
     uint32_t word, gpus, shares, cpus, holders;
 };
 
-/* Nodes of one word of a set that come to have room at the same time. */
+/* Nodes that come to have room at the same time, within one 64-bit word of a node set. */
 struct freed_nodes {
     int64_t at_us;
     uint64_t nodes;
@@ -23,13 +25,15 @@ struct freed_nodes {
     uint32_t total; /* of nodes with room, these included */
 };
 
-/* The nodes of a supply that have room at one time: those that have now, and the first gains. */
+/* The nodes that have room at one time: those that have now, and the first `freed` entries of
+ * the timeline. */
 struct available_set {
     uint64_t *nodes;
     size_t freed;
 };
 
-/* A plan looks at two times, and the next plan mostly at the same two. */
+/* A plan looks at two times, its earliest start and the end of a group of running jobs. The next
+ * plan mostly looks at the same two. */
 enum moment { AT_START, AT_GROUP_END, MOMENTS };
 
 /* The nodes that have room for one demand, as time goes on. */
@@ -37,7 +41,7 @@ struct availability {
     const struct part *part; /* one that has the demand */
     uint64_t serial;         /* new whenever it is worked out afresh */
     struct available_set available[MOMENTS];
-    uint64_t *lacking; /* those that would do if idle, and have no gain yet */
+    uint64_t *lacking; /* the nodes that would do if idle, and are not yet in `freed` */
     uint32_t count_now;
     struct freed_nodes *freed; /* in order of time; a node is in one at most */
     size_t freed_count;
@@ -59,7 +63,7 @@ struct availability_cache {
     size_t part_capacity;
 };
 
-/* On failure, they still have to be cleared. Later, want of memory sets forecast.broken. */
+/* On failure, the cache still has to be cleared. Later, want of memory sets plan.broken. */
 bool availability_cache_init(struct availability_cache *cache, const struct machine *machine);
 void availability_cache_clear(struct availability_cache *cache);
 
@@ -71,14 +75,15 @@ void availability_cache_forget(struct slurm *slurm);
 bool availability_cache_gather(struct slurm *slurm, const struct layout *layout,
                                const struct job_owner *preemptor);
 
-/* Does a running job leave at that very time? A supply has been moved there. */
+/* Does a running job leave at that very time? A timeline must have been read that far. */
 bool availability_cache_change_at(const struct availability_cache *cache, int64_t at_us);
 
-/* The slow half of the next. */
+/* Extends the timeline for availability_freed_us. */
 int64_t availability_look_ahead(struct slurm *slurm, struct availability *timeline, size_t index,
                                 int64_t by_us);
 
-/* When that gain comes, if it does by `by_us`; else a time after that before which it does not. */
+/* Returns the time of entry `index` of the timeline. If that is after `by_us`, returns only a
+ * lower bound. */
 static inline int64_t availability_freed_us(struct slurm *slurm, struct availability *timeline,
                                             size_t index, int64_t by_us)
 {
@@ -86,11 +91,13 @@ static inline int64_t availability_freed_us(struct slurm *slurm, struct availabi
                                          : availability_look_ahead(slurm, timeline, index, by_us);
 }
 
-/* Likewise for when it first has so many nodes. */
+/* Returns the time at which `count` nodes have room. If that is after `by_us`, returns only a
+ * lower bound. */
 int64_t availability_enough_us(struct slurm *slurm, struct availability *timeline, uint32_t count,
                                int64_t by_us);
 
-/* Makes a stock that of the time, which may lie before its last one. */
+/* Makes available[moment] the nodes that have room at that time, which may be earlier than
+ * before. */
 static inline void availability_move_to(struct slurm *slurm, struct availability *timeline,
                                         enum moment moment, int64_t at_us)
 {
@@ -105,7 +112,7 @@ static inline void availability_move_to(struct slurm *slurm, struct availability
     timeline->available[moment].freed = taken;
 }
 
-/* How many nodes there are with so many of the gains. */
+/* How many nodes have room after so many entries of the timeline. */
 static inline uint32_t availability_count(const struct availability *timeline, size_t freed)
 {
     return freed ? timeline->freed[freed - 1].total : timeline->count_now;

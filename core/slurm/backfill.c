@@ -1,5 +1,16 @@
-/* Slurm plans every job that it passes. Here a job is planned only once its plan could stand in the
- * way of a later one that fits now, and a cycle ends with the last job that could start. */
+/* One cycle of Slurm's sched/backfill: it goes through the queue in order of priority, plans a
+ * start for each job, and starts those that can start now without delaying a plan ahead of them.
+ *
+ * The pieces:
+ * - backfill_queue.h gives the jobs in order.
+ * - backfill_plan.h plans one job: the earliest time at which enough nodes have room.
+ * - availability.h tells it when running jobs leave room on each node.
+ * - planned_nodes.h has the nodes that earlier plans take, and planned_mask.h caches their
+ *   union.
+ *
+ * The decisions are Slurm's, with less work. Slurm plans every job that it passes. Here a job is
+ * planned only once its plan could stand in the way of a later job that fits now, and the cycle
+ * ends with the last job that could start. */
 #include "core/jobs.h"
 #include "core/slurm/backfill_queue.h"
 #include "core/slurm/job_classes.h"
@@ -9,7 +20,7 @@
 struct cycle {
     struct slurm *slurm;
     uint32_t tried, started;
-    size_t hopeful;         /* cohorts with a job that might still start */
+    size_t hopeful;         /* job classes with a job that might still start */
     size_t passed, planned; /* slurm->unplanned has jobs from the second up to the first */
 };
 
@@ -44,8 +55,8 @@ static bool take_turn(struct slurm *slurm, const struct job_class *job_class)
     return true;
 }
 
-/* Most jobs are too long or too large to start, and only use up the depth. This is what next_job
- * and try_job would do with a run of them. */
+/* Skips a run of jobs that are too long or too large to start, as next_job and try_job would one
+ * by one. They only use up the depth. */
 static void pass_hopeless(struct cycle *cycle)
 {
     struct slurm *slurm = cycle->slurm;
@@ -90,31 +101,40 @@ static bool next_job(struct cycle *cycle, struct backfill_job *job)
     return false;
 }
 
-/* Beside the plans made so far, if need be by preemption. Leaves slurm->excluded filled in. */
-static bool fits_now(struct slurm *slurm, const struct backfill_job *job)
+/* Whether a job could start now beside the plans made so far, and what that takes. */
+struct prospect {
+    bool fits;
+    uint64_t *planned_nodes;       /* that it must keep off */
+    const struct victims *victims; /* NULL if it need not preempt */
+};
+
+static struct prospect prospect_of(struct slurm *slurm, const struct backfill_job *job)
 {
     struct rs_core *core = slurm->core;
+    struct prospect prospect = {.planned_nodes = slurm->excluded};
 
-    bitmap_clear(slurm->excluded, slurm->site->words);
+    bitmap_clear(prospect.planned_nodes, slurm->site->words);
     planned_nodes_deny(&slurm->plan.planned, core->now_us,
-                       backfill_plan_clear_until_us(job, core->now_us), slurm->excluded);
-    slurm->victims.count = 0;
-    return job_gather(core, job->slot, slurm->excluded) ||
-           preempt_find_victims(slurm, job->slot, slurm->excluded);
+                       backfill_plan_clear_until_us(job, core->now_us), prospect.planned_nodes);
+    prospect.fits =
+        job_gather(core, job->slot, prospect.planned_nodes) ||
+        (prospect.victims = preempt_find_victims(slurm, job->slot, prospect.planned_nodes));
+    return prospect;
 }
 
 /* How many of its candidates a job that fits now could lose to further plans, and still fit. */
 struct margin {
     int64_t nodes;
-    size_t pieces_seen; /* of the claims */
+    size_t pieces_seen; /* of the planned nodes */
 };
 
-/* For a job that fits_now has just passed. Where a count would not tell, there is none. */
-static struct margin measure_margin(struct slurm *slurm)
+/* The core's search holds the job's candidates. The margin is -1 where counting them would not
+ * tell whether it fits. */
+static struct margin measure_margin(struct slurm *slurm, const struct prospect *prospect)
 {
     const struct search *search = &slurm->core->search;
 
-    if (slurm->victims.count || !takes_any_candidates(search->layout))
+    if (prospect->victims || !takes_any_candidates(search->layout))
         return (struct margin){.nodes = -1};
     bitmap_copy(slurm->candidates, search->candidates, slurm->site->words);
     return (struct margin){(int64_t)search_count_in(search, 0, ROOT_DOMAIN) -
@@ -122,27 +142,30 @@ static struct margin measure_margin(struct slurm *slurm)
                            slurm->plan.planned.piece_count};
 }
 
-/* Takes off what has been planned since, for whatever time. */
-static bool margin_lasts(struct slurm *slurm, struct margin *margin)
+/* Takes the nodes of the plans made since off the margin, whatever their times. False once it is
+ * used up. */
+static bool margin_lasts(struct slurm *slurm, struct margin *margin, uint64_t *planned_nodes)
 {
     const struct planned_nodes *planned = &slurm->plan.planned;
 
     if (margin->nodes < 0)
         return false;
     margin->nodes -= planned_nodes_add_pieces(planned, margin->pieces_seen, planned->piece_count,
-                                              slurm->candidates, slurm->excluded);
+                                              slurm->candidates, planned_nodes);
     margin->pieces_seen = planned->piece_count;
     return margin->nodes >= 0;
 }
 
-/* Plans up to the next job ahead that bears on this one. False if there is none. */
-static bool plan_next_rival(struct cycle *cycle, const struct backfill_job *job)
+/* Plans the jobs ahead, up to the first whose plan would begin before this job ends. False if
+ * there is none. */
+static bool plan_next_rival(struct cycle *cycle, const struct backfill_job *job,
+                            const struct prospect *prospect)
 {
     struct slurm *slurm = cycle->slurm;
     size_t last = cycle->planned;
 
-    /* Preemption frees nodes for others, and so must follow all of their plans. */
-    if (!slurm->victims.count)
+    /* A preemptor frees nodes that any job ahead might take, so all of those are planned first. */
+    if (!prospect->victims)
         last += backfill_plan_first_rival(slurm, slurm->unplanned + last, cycle->passed - last,
                                           backfill_plan_clear_until_us(job, slurm->core->now_us));
     if (last == cycle->passed)
@@ -153,29 +176,27 @@ static bool plan_next_rival(struct cycle *cycle, const struct backfill_job *job)
 }
 
 /* Plans the jobs ahead, as far as they bear on this one. */
-static bool fits_behind_others(struct cycle *cycle, const struct backfill_job *job)
+static struct prospect prospect_behind_others(struct cycle *cycle, const struct backfill_job *job)
 {
-    struct slurm *slurm = cycle->slurm;
-
-    while (fits_now(slurm, job)) {
-        if (cycle->planned == cycle->passed)
-            return true;
-        struct margin margin = measure_margin(slurm);
-        if (!plan_next_rival(cycle, job))
-            return true;
-        while (margin_lasts(slurm, &margin))
-            if (!plan_next_rival(cycle, job))
-                return fits_now(slurm, job);
+    for (;;) {
+        struct prospect prospect = prospect_of(cycle->slurm, job);
+        if (!prospect.fits || cycle->planned == cycle->passed)
+            return prospect;
+        struct margin margin = measure_margin(cycle->slurm, &prospect);
+        if (!plan_next_rival(cycle, job, &prospect))
+            return prospect;
+        while (margin_lasts(cycle->slurm, &margin, prospect.planned_nodes))
+            if (!plan_next_rival(cycle, job, &prospect))
+                return prospect_of(cycle->slurm, job);
     }
-    return false;
 }
 
-static bool start(struct cycle *cycle, struct job_class *job_class, uint32_t slot)
+static bool start(struct cycle *cycle, struct job_class *job_class, uint32_t slot,
+                  const uint64_t *excluded)
 {
     struct slurm *slurm = cycle->slurm;
 
-    job_propose(slurm->core, slot, slurm->excluded);
-    if (!job_class_start_as_proposed(slurm, slot))
+    if (!job_class_start(slurm, slot, job_propose(slurm->core, slot, excluded)))
         return false;
     availability_cache_forget(slurm);
     cycle->started++;
@@ -190,15 +211,15 @@ static bool try_job(struct cycle *cycle, const struct backfill_job *job)
     uint32_t slot = job->slot;
 
     if (job->limit_us <= job_class->longest_us) {
-        bool fits = fits_behind_others(cycle, job);
+        struct prospect prospect = prospect_behind_others(cycle, job);
         if (slurm->plan.broken)
             return false;
-        if (fits && !slurm->victims.count)
-            return start(cycle, job_class, slot);
-        if (!fits)
+        if (prospect.fits && !prospect.victims)
+            return start(cycle, job_class, slot, prospect.planned_nodes);
+        if (!prospect.fits)
             lower_longest(cycle, job_class,
                           job_class_has_a_chance(slurm, job_class) ? job->limit_us - 1 : 0);
-        else if (!preempt_victims(slurm, slot))
+        else if (!preempt_victims(slurm, slot, prospect.victims))
             return false;
     }
     slurm->unplanned[cycle->passed++] = *job;

@@ -59,8 +59,8 @@ static void move_timelines(struct slurm *slurm, const struct layout *layout, enu
         availability_move_to(slurm, slurm->availability.of_part[part], moment, at_us);
 }
 
-/* When the first part has gained so many nodes outside the cover, if that is by `by_us`; else a
- * time after that before which it has not. */
+/* Returns the time at which `short_by` more unplanned nodes have room for the first part. If
+ * that is after `by_us`, returns only a lower bound. */
 static int64_t made_up_us(struct slurm *slurm, uint32_t short_by, int64_t by_us)
 {
     struct availability *timeline = slurm->availability.of_part[0];
@@ -78,8 +78,8 @@ static int64_t made_up_us(struct slurm *slurm, uint32_t short_by, int64_t by_us)
     }
 }
 
-/* Most starts fail on the first part's count. Returns a time before which there are too few, or the
- * sweep's own. */
+/* Returns the sweep's own time if the first part has enough unplanned nodes then. Else returns a
+ * lower bound on when it will. Most times fail this quick count. */
 static int64_t too_few_until_us(struct slurm *slurm, const struct sweep *sweep, int64_t latest_us)
 {
     struct planned_mask *mask = &slurm->plan.mask;
@@ -120,7 +120,8 @@ static void gather_candidates(struct slurm *slurm, const struct sweep *sweep, en
                           slurm->site->words);
 }
 
-/* For when the first part has enough nodes outside the cover. */
+/* Whether the layout fits at the sweep's time, given that the first part has enough unplanned
+ * nodes. */
 static bool fits_at(struct slurm *slurm, struct sweep *sweep)
 {
     sweep->denied = slurm->plan.mask.nodes;
@@ -156,8 +157,8 @@ static bool gather_timelines(struct slurm *slurm, const struct sweep *sweep)
                                      job_class->preempts ? &job_class->owner : NULL);
 }
 
-/* The earliest start from the sweep's time on, if that is by `latest_us`; else a time after that
- * before which there is none. */
+/* Returns the earliest start from the sweep's time on. If that is after `latest_us`, returns
+ * only a lower bound. */
 static int64_t run_sweep(struct slurm *slurm, struct sweep *sweep, int64_t latest_us)
 {
     if (!gather_timelines(slurm, sweep))
@@ -196,7 +197,8 @@ static int64_t known_wait_us(const struct backfill_job *job)
     return count ? known->by_limit[count - 1].until_us : 0;
 }
 
-/* The wait replaces those that say less. If it replaces none, it needs room. */
+/* Adds a known wait, in place of those that it implies. It is dropped if it replaces none and
+ * the list is full. */
 static void learn_wait(const struct backfill_job *job, int64_t until_us)
 {
     struct known_waits *known = &job->job_class->known_waits;
@@ -273,8 +275,8 @@ static void book_nodes(struct slurm *slurm, int64_t start_us, int64_t end_us)
     planned_mask_note_plan(&plan->mask, from_us, until_us);
 }
 
-/* Has the placement rule fill forecast->nodes from those that have room by `until_us` and are not
- * denied, among which the job fits. */
+/* Has the placement rule fill plan.nodes from the nodes that have room by `until_us` and are not
+ * denied. The job fits among those. */
 static void pick_nodes(struct slurm *slurm, const struct sweep *sweep, enum moment moment,
                        int64_t until_us)
 {
@@ -283,9 +285,9 @@ static void pick_nodes(struct slurm *slurm, const struct sweep *sweep, enum mome
     job_pick_future_nodes(slurm->core, sweep->job->slot, slurm->plan.nodes);
 }
 
-/* Slurm lets running jobs go in groups, each reaching twice as far beyond the first end as the
- * last. This is how far the group reaches that a start waits for; the start itself if there is
- * none. */
+/* Slurm tests a start after letting running jobs go in groups, each reaching twice as far beyond
+ * the first end as the last. Returns the end of the group that this start waits for, or the
+ * start itself if it waits for no job. */
 static int64_t group_end_us(const struct slurm *slurm, const struct sweep *sweep)
 {
     const struct backfill_plan *plan = &slurm->plan;
@@ -332,8 +334,9 @@ static bool picks_are_denied(struct slurm *slurm, const struct sweep *sweep, int
                                   backfill_plan_clear_until_us(sweep->job, start_us), start_us);
 }
 
-/* Slurm's coarse choice, among all the nodes that the group frees, stands unless its later start
- * runs into another plan. */
+/* Picks the nodes and returns the planned start. As Slurm does, it picks among all that the
+ * group frees, which may make the start later. If that runs into another plan, it picks among
+ * those that are free at the earliest start. */
 static int64_t choose_nodes(struct slurm *slurm, struct sweep *found)
 {
     struct backfill_plan *plan = &slurm->plan;
@@ -369,6 +372,7 @@ int64_t backfill_plan_job(struct slurm *slurm, const struct backfill_job *job)
     if (!found.layout || plan->broken)
         return RS_NEVER;
     start_us = choose_nodes(slurm, &found);
+    assert(start_us >= slurm->core->now_us);
     if (!plan->broken)
         book_nodes(slurm, start_us, start_us + job->limit_us);
     return start_us;

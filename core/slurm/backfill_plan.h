@@ -1,5 +1,6 @@
-/* One cycle's picture of the future: running jobs leave at their limits, and each waiting job that
- * has been planned takes whole nodes for a period that is rounded outwards to the resolution. */
+/* Slurm's backfill planner, for one cycle: running jobs leave at their limits, and each waiting
+ * job that has been planned takes whole nodes for a period that is rounded outwards to
+ * bf_resolution. backfill.c says how the pieces fit. */
 #ifndef CORE_SLURM_BACKFILL_PLAN_H
 #define CORE_SLURM_BACKFILL_PLAN_H
 
@@ -17,8 +18,8 @@ struct backfill_job {
 
 enum { WAITS_KEPT = 8 };
 
-/* What a cycle has learnt of a cohort: none of its jobs with at least such a limit can be planned
- * before such a time. Both rise from each entry to the next. */
+/* What a cycle has learnt of a job class: none of its jobs with at least `limit_us` can be
+ * planned before `until_us`. Both rise from each entry to the next. */
 struct known_waits {
     struct {
         int64_t limit_us, until_us;
@@ -37,7 +38,7 @@ struct backfill_plan {
     int64_t holds_until_us; /* if nothing happens, a cycle before then would plan the same */
 };
 
-/* On failure, the forecast still has to be cleared. */
+/* On failure, the plan still has to be cleared. */
 bool backfill_plan_init(struct backfill_plan *plan, const struct machine *machine);
 void backfill_plan_clear(struct backfill_plan *plan);
 
@@ -50,11 +51,13 @@ static inline int64_t backfill_plan_clear_until_us(const struct backfill_job *jo
 
 /* Drops all plans. */
 void backfill_plan_restart(struct slurm *slurm);
-/* For when a job will end sooner. One that starts can only make others wait longer. */
+/* Call this when a running job will end sooner, which may shorten the known waits. A start only
+ * lengthens them. */
 void backfill_plan_forget_waits(struct slurm *slurm);
 
-/* The first of the jobs whose plan, made now, would take nodes before that time; `count` if none.
- * Later plans only add to a wait, so the no for those ahead of it is final. */
+/* Returns the index of the first job whose plan, made now, would take nodes before that time;
+ * `count` if there is none. Further plans only make a job wait longer, so those before that
+ * index never will. */
 size_t backfill_plan_first_rival(struct slurm *slurm, const struct backfill_job *jobs, size_t count,
                                  int64_t before_us);
 

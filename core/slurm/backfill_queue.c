@@ -29,7 +29,7 @@ void backfill_queue_forget(struct slurm *slurm)
         drop_last(slurm);
 }
 
-/* Whether the job is not behind the last of its cohort in the lineup. */
+/* Whether the job is at or ahead of its class's last job in the array. */
 static bool is_within(const struct slurm *slurm, uint32_t slot)
 {
     const struct tree_entry *entries = slurm->core->entries;

@@ -1,6 +1,6 @@
-/* The walk of a backfill cycle. With a long queue, cycle after cycle passes the same few hundred
- * jobs in the same order, so the front of the queue is kept in an array, and only what lies behind
- * it is merged from the cohorts. The order is always that of queue_walk.h. */
+/* The order in which a backfill cycle meets the jobs, which is that of queue_walk.h. With a long
+ * queue, cycle after cycle passes the same few hundred jobs, so the front of the queue is cached
+ * in an array, and only what lies behind it is merged from the job classes. */
 #ifndef CORE_SLURM_BACKFILL_QUEUE_H
 #define CORE_SLURM_BACKFILL_QUEUE_H
 
@@ -9,7 +9,7 @@
 /* Makes room for the jobs that the core has. False when out of memory. */
 bool backfill_queue_reserve(struct slurm *slurm);
 
-/* For when a job has entered its cohort's tree, and when one is about to leave it. */
+/* Call these when a job has entered its class's tree, and when one is about to leave it. */
 void backfill_queue_note_added(struct slurm *slurm, uint32_t slot);
 void backfill_queue_note_leaving(struct slurm *slurm, uint32_t slot);
 
@@ -22,8 +22,8 @@ struct backfill_job backfill_queue_peek(struct slurm *slurm);
 void backfill_queue_step(struct slurm *slurm);
 void backfill_queue_skip_job_class(struct slurm *slurm);
 
-/* The job at hand and those that follow it, as far as they are lined up, and whether or not their
- * cohorts have been skipped. */
+/* The job at hand and those that follow it, as far as the array goes, and whether or not their
+ * classes have been skipped. */
 static inline const struct backfill_job *backfill_queue_rest(const struct slurm *slurm,
                                                              size_t *count)
 {

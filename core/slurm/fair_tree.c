@@ -123,6 +123,7 @@ void fair_tree_charge(struct fair_tree *tree, uint32_t association, int64_t now_
     }
     ledger->accrued += ledger->rate * seconds(now_us - ledger->since_us);
     ledger->since_us = now_us;
+    assert(starts || ledger->jobs);
     ledger->jobs = starts ? ledger->jobs + 1 : ledger->jobs - 1;
     /* No rounding error outlasts the last job. */
     ledger->rate = ledger->jobs ? ledger->rate + (starts ? billing : -billing) : 0;

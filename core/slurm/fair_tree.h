@@ -1,4 +1,4 @@
-/* Decayed usage, and Fair Tree's ranking of users by it.
+/* Slurm's fair share, as sshare shows it: decayed usage, and Fair Tree's ranking of users by it.
  *
  * A ledger changes only when one of its jobs starts or ends, and usage at any later calculation
  * follows in closed form. So neither idle time nor extra passes cost anything or move a digit. */

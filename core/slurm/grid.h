@@ -1,4 +1,5 @@
-/* Times that recur: those at which the time plus an offset is a multiple of a step. */
+/* Rounding a time to a periodic timer's ticks: the times at which the time plus an offset is a
+ * multiple of a step. */
 #ifndef CORE_SLURM_GRID_H
 #define CORE_SLURM_GRID_H
 

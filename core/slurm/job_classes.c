@@ -184,10 +184,10 @@ void job_class_remove(struct slurm *slurm, uint32_t slot)
     }
 }
 
-bool job_class_start_as_proposed(struct slurm *slurm, uint32_t slot)
+bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place)
 {
     job_class_remove(slurm, slot);
-    if (job_start_as_proposed(slurm->core, slot))
+    if (job_start(slurm->core, slot, place))
         return true;
     job_class_add(slurm, slot);
     return false;

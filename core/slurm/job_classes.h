@@ -1,10 +1,12 @@
-/* The waiting jobs, in one tree for each cohort. */
+/* Slurm's pending jobs, in one tree for each job class. Jobs of a class have the same request
+ * and owner, so only their ages tell their priorities apart. */
 #ifndef CORE_SLURM_JOB_CLASSES_H
 #define CORE_SLURM_JOB_CLASSES_H
 
 #include "core/slurm/state.h"
 
-/* Finds or makes the job's cohorts, and all the room that the rule will need for it. */
+/* Finds or makes the job's classes, and all the room that the rule will need for it. False when
+ * out of memory. */
 bool job_classes_admit(struct slurm *slurm, uint32_t slot);
 /* A job's size counts in its priority as a share of the cluster, which may have changed. */
 void job_classes_follow_roster(struct slurm *slurm);
@@ -14,9 +16,9 @@ void job_class_add(struct slurm *slurm, uint32_t slot);
 void job_class_remove(struct slurm *slurm, uint32_t slot);
 
 /* Starts a waiting job. False when out of memory, and then it waits on. */
-bool job_class_start_as_proposed(struct slurm *slurm, uint32_t slot);
+bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place);
 
-/* How many jobs of a tally the present walk has tried. */
+/* How many jobs of one partition, user or association the present walk has tried. */
 uint32_t *job_class_tried(struct slurm *slurm, uint32_t tally);
 
 /* Its partition is up, it is within its limits, and the nodes that are up could hold it. */

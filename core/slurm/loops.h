@@ -1,4 +1,5 @@
-/* Slurm's two schedulers. Whatever returns false ran out of memory. */
+/* Slurm's two schedulers, in main_loop.c and backfill.c. Whatever returns false ran out of
+ * memory. */
 #ifndef CORE_SLURM_LOOPS_H
 #define CORE_SLURM_LOOPS_H
 

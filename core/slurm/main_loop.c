@@ -1,3 +1,5 @@
+/* Slurm's main scheduling loop. It starts jobs in order of priority, and the first that must
+ * wait closes its partition's nodes to the jobs behind it. */
 #include "core/jobs.h"
 #include "core/slurm/job_classes.h"
 #include "core/slurm/loops.h"
@@ -47,12 +49,16 @@ static bool try_job(struct slurm *slurm, const struct job_class *job_class, uint
     /* A job that reservations keep out, however idle the cluster, holds up nobody. */
     if (site_keeps_out(core, &core->jobs[slot]))
         return true;
-    bitmap_copy(slurm->excluded, slurm->blocked, slurm->site->words);
-    if (shape_fits(&core->search, &core->live, &job_class->spec->shape) &&
-        job_propose(core, slot, slurm->excluded))
-        return job_class_start_as_proposed(slurm, slot);
+
+    const struct proposal *place = shape_fits(&core->search, &core->live, &job_class->spec->shape)
+                                       ? job_propose(core, slot, slurm->blocked)
+                                       : NULL;
+    if (place)
+        return job_class_start(slurm, slot, place);
+
+    struct victims *victims = preempt_find_victims(slurm, slot, slurm->blocked);
     block_nodes(slurm, job_class);
-    return !preempt_find_victims(slurm, slot, slurm->excluded) || preempt_victims(slurm, slot);
+    return !victims || preempt_victims(slurm, slot, victims);
 }
 
 bool main_loop(struct slurm *slurm, uint32_t depth, bool *cut_short)

@@ -19,7 +19,8 @@ static bool holds_for(const struct planned_mask *mask, int64_t from_us, int64_t 
            until_us > mask->last_beginning_us && until_us <= mask->first_beginning_left_out_us;
 }
 
-/* Claims go in from the last to end, so that if too few nodes are left, it is for the longest. */
+/* Adds the plans from the last to end. If too few nodes are left, that then holds for as long as
+ * possible. */
 static void fill(struct planned_mask *mask, const struct planned_nodes *planned, int64_t from_us,
                  int64_t until_us, const struct availability *timeline, uint32_t needed)
 {

@@ -20,7 +20,7 @@ static bool have_same_nodes(const struct planned_nodes *planned, const struct no
            memcmp(ours, theirs, count * sizeof *ours) == 0;
 }
 
-/* A claim that carries on where another of the same nodes ends takes its place. */
+/* A plan that carries on where another of the same nodes ends is merged with it. */
 static void insert(struct planned_nodes *planned, struct node_plan plan)
 {
     struct node_plan *all = planned->by_end;

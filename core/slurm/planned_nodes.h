@@ -1,11 +1,12 @@
-/* The nodes that a cycle's plans take, and when. There are a few hundred plans at most, of one node
- * or of thousands, and each is read once for every later one. */
+/* The nodes that backfill has planned for waiting jobs in this cycle, and when: what Slurm calls
+ * the node space. There are a few hundred plans at most, of one node or of thousands, and each
+ * is read once for every later one. */
 #ifndef CORE_SLURM_PLANNED_NODES_H
 #define CORE_SLURM_PLANNED_NODES_H
 
 #include "core/base/bitmap.h"
 
-/* The members of a set that lie in one of its words. */
+/* One 64-bit word of a plan's set of nodes. Empty words are left out. */
 struct mask_word {
     uint64_t nodes;
     size_t word;
@@ -52,11 +53,11 @@ static inline uint32_t planned_nodes_add_pieces(const struct planned_nodes *plan
     return count;
 }
 
-/* Does one that begins in the period, and lasts beyond `after_us`, take any of the nodes? */
+/* Does a plan that begins in the period, and lasts beyond `after_us`, take any of the nodes? */
 bool planned_nodes_begin_on(const struct planned_nodes *planned, const uint64_t *nodes,
                             int64_t from_us, int64_t until_us, int64_t after_us);
 
-/* The first beginning or end of one after that time, or RS_NEVER. */
+/* The first beginning or end of a plan after that time, or RS_NEVER. */
 int64_t planned_nodes_next_change_us(const struct planned_nodes *planned, int64_t after_us);
 
 #endif

@@ -58,15 +58,15 @@ static void list_victims(struct slurm *slurm, const struct job_owner *preemptor)
     victims_sort(&slurm->victims);
 }
 
-bool preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *excluded)
+struct victims *preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *excluded)
 {
     const struct job_class *job_class = job_class_of(slurm, slot);
 
     if (!job_class->preempts)
-        return false;
+        return NULL;
     list_victims(slurm, &job_class->owner);
     victims_narrow(&slurm->victims, slurm->core, slot, excluded);
-    return slurm->victims.count > 0;
+    return slurm->victims.count ? &slurm->victims : NULL;
 }
 
 /* Nothing happens at the instant that grace ends: the victim goes at the next check. */
@@ -80,16 +80,16 @@ static int64_t notice_us(const struct slurm *slurm, int64_t grace_us)
     return grid_ceiling(now_us + grace_us, TIME_CHECK_US, loops->running_for_us) - now_us;
 }
 
-static bool any_would_be_stopped(const struct slurm *slurm)
+static bool any_would_be_stopped(const struct slurm *slurm, const struct victims *victims)
 {
-    for (size_t i = 0; i < slurm->victims.count; i++)
-        if (!is_stopping(&slurm->core->jobs[slurm->victims.items[i].slot]))
+    for (size_t i = 0; i < victims->count; i++)
+        if (!is_stopping(&slurm->core->jobs[victims->items[i].slot]))
             return true;
     return false;
 }
 
 /* A job that has preempted gives its victims time to go before it takes any more. */
-static bool take_turn(struct slurm *slurm, uint32_t preemptor)
+static bool take_turn(struct slurm *slurm, uint32_t preemptor, const struct victims *victims)
 {
     const struct rs_loops *loops = &slurm->site->loops;
     int64_t now_us = slurm->core->now_us, *may_us = &slurm->job_states[preemptor].may_preempt_us;
@@ -97,21 +97,21 @@ static bool take_turn(struct slurm *slurm, uint32_t preemptor)
 
     if (loops->immediate || !loops->preempt_interval_us)
         return true;
-    if (may && any_would_be_stopped(slurm))
+    if (may && any_would_be_stopped(slurm, victims))
         *may_us = now_us + loops->preempt_interval_us;
     if (*may_us > now_us)
         slurm->preempt_again_us = earlier_of(slurm->preempt_again_us, *may_us);
     return may;
 }
 
-bool preempt_victims(struct slurm *slurm, uint32_t preemptor)
+bool preempt_victims(struct slurm *slurm, uint32_t preemptor, const struct victims *victims)
 {
     struct rs_core *core = slurm->core;
 
-    if (!take_turn(slurm, preemptor))
+    if (!take_turn(slurm, preemptor, victims))
         return true;
-    for (size_t i = 0; i < slurm->victims.count; i++) {
-        uint32_t slot = slurm->victims.items[i].slot;
+    for (size_t i = 0; i < victims->count; i++) {
+        uint32_t slot = victims->items[i].slot;
         const struct rs_preemption *how =
             preemption_of(slurm->site, &job_class_of(slurm, slot)->owner);
         if (is_stopping(&core->jobs[slot]))

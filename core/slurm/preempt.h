@@ -1,4 +1,5 @@
-/* Preemption of whole jobs, by QOS or by partition. */
+/* Slurm's preempt/qos and preempt/partition_prio: who may preempt whom, the choice of victims,
+ * and their grace time. */
 #ifndef CORE_SLURM_PREEMPT_H
 #define CORE_SLURM_PREEMPT_H
 
@@ -30,12 +31,13 @@ bool preempts_any(const struct site_config *site, const struct job_owner *owner)
 bool preempt_could_stop(const struct slurm *slurm, const struct job_owner *preemptor,
                         uint32_t slot);
 
-/* For a job that does not fit now: would it, without some that it may preempt or that are stopping?
- * If so, slurm->victims lists a set of them from which none can be spared. */
-bool preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *excluded);
+/* For a job that does not fit now: running jobs whose leaving would make room, none of them
+ * needless. They are ones that it may preempt or that are stopping. NULL if there are none; else
+ * valid until the next call. */
+struct victims *preempt_find_victims(struct slurm *slurm, uint32_t slot, const uint64_t *excluded);
 
 /* Tells those victims to stop, unless the job has lately preempted. False when out of memory. */
-bool preempt_victims(struct slurm *slurm, uint32_t preemptor);
+bool preempt_victims(struct slurm *slurm, uint32_t preemptor, const struct victims *victims);
 
 /* When the next running job loses its exemption, or a waiting one may preempt again; or RS_NEVER.
  */

@@ -1,11 +1,11 @@
-/* Multifactor priority. Under priority/basic every weight is 0, which leaves the order of arrival.
- */
+/* Slurm's priority/multifactor, as sprio shows it. Under priority/basic every weight is 0, which
+ * leaves the order of arrival. */
 #ifndef CORE_SLURM_PRIORITY_H
 #define CORE_SLURM_PRIORITY_H
 
 #include "core/slurm/state.h"
 
-/* Fills in a new cohort's tier, billing and the factors that never change. */
+/* Fills in a new job class's tier, billing and the factors that never change. */
 void priority_set_up(const struct slurm *slurm, struct job_class *job_class);
 
 /* Catches up with the last periodic calculation, for the two functions below. */

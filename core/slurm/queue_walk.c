@@ -1,5 +1,6 @@
 #include "core/slurm/queue_walk.h"
 
+#include "core/base/heap.h"
 #include "core/slurm/job_classes.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
@@ -32,18 +33,20 @@ bool queue_walk_is_ahead(const struct site_config *site, const struct cursor *a,
     return a->submit_us != b->submit_us ? a->submit_us < b->submit_us : a->serial < b->serial;
 }
 
-static void sift_down(struct slurm *slurm, size_t at, struct cursor moved)
+static inline bool goes_before(const void *site, const void *a, const void *b)
 {
-    struct cursor *heap = slurm->cursors;
+    return queue_walk_is_ahead(site, a, b);
+}
 
-    for (size_t child; (child = 2 * at + 1) < slurm->cursor_count; at = child) {
-        child += child + 1 < slurm->cursor_count &&
-                 queue_walk_is_ahead(slurm->site, &heap[child + 1], &heap[child]);
-        if (!queue_walk_is_ahead(slurm->site, &heap[child], &moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+static struct heap_order order_of(const struct slurm *slurm)
+{
+    return (struct heap_order){sizeof *slurm->cursors, goes_before, slurm->site};
+}
+
+static void replace_first(struct slurm *slurm, struct cursor cursor)
+{
+    slurm->cursors[0] = cursor;
+    heap_sift_down(slurm->cursors, slurm->cursor_count, 0, order_of(slurm));
 }
 
 static void begin(struct slurm *slurm, bool behind_backfill_queue)
@@ -59,8 +62,7 @@ static void begin(struct slurm *slurm, bool behind_backfill_queue)
         if (slot && job_class_is_runnable(slurm, job_class))
             slurm->cursors[slurm->cursor_count++] = queue_walk_cursor(slurm, job_class, slot);
     }
-    for (size_t at = slurm->cursor_count / 2; at-- > 0;)
-        sift_down(slurm, at, slurm->cursors[at]);
+    heap_make(slurm->cursors, slurm->cursor_count, order_of(slurm));
 }
 
 void queue_walk_begin(struct slurm *slurm)
@@ -76,7 +78,7 @@ void queue_walk_begin_behind_backfill_queue(struct slurm *slurm)
 void queue_walk_skip_job_class(struct slurm *slurm)
 {
     slurm->cursor_count--;
-    sift_down(slurm, 0, slurm->cursors[slurm->cursor_count]);
+    replace_first(slurm, slurm->cursors[slurm->cursor_count]);
 }
 
 void queue_walk_step(struct slurm *slurm)
@@ -84,7 +86,7 @@ void queue_walk_step(struct slurm *slurm)
     uint32_t next = tree_next(slurm->core->entries, slurm->cursors->slot);
 
     if (next)
-        sift_down(slurm, 0, queue_walk_cursor(slurm, slurm->cursors->job_class, next));
+        replace_first(slurm, queue_walk_cursor(slurm, slurm->cursors->job_class, next));
     else
         queue_walk_skip_job_class(slurm);
 }

@@ -1,5 +1,6 @@
-/* Going through the queue in Slurm's order: a job before those that it may preempt, then jobs with
- * a reservation, the partition's tier, priority, and the time of submission. */
+/* Going through the pending jobs in the order of Slurm's sort_job_queue: a job before those that
+ * it may preempt, then jobs with a reservation, the partition's tier, priority, and the time of
+ * submission. It merges the job classes. */
 #ifndef CORE_SLURM_QUEUE_WALK_H
 #define CORE_SLURM_QUEUE_WALK_H
 
@@ -11,7 +12,8 @@ struct cursor queue_walk_cursor(const struct slurm *slurm, struct job_class *job
 bool queue_walk_is_ahead(const struct site_config *site, const struct cursor *a,
                          const struct cursor *b);
 
-/* Begins with every cohort that is runnable. The second leaves out the jobs of the lineup. */
+/* Begins with every job class that is runnable. The second leaves out the jobs that
+ * backfill_queue.h has cached. */
 void queue_walk_begin(struct slurm *slurm);
 void queue_walk_begin_behind_backfill_queue(struct slurm *slurm);
 
@@ -21,8 +23,8 @@ static inline const struct cursor *queue_walk_peek(const struct slurm *slurm)
     return slurm->cursor_count ? slurm->cursors : NULL;
 }
 
-/* Each moves on from the job at hand, which may then be started. The second passes over the rest of
- * its cohort too. */
+/* Each moves on from the job at hand, which may then be started. The second passes over the rest
+ * of its class too. */
 void queue_walk_step(struct slurm *slurm);
 void queue_walk_skip_job_class(struct slurm *slurm);
 

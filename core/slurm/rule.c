@@ -1,4 +1,5 @@
-/* The queue rule "slurm": how the core's events reach it. */
+/* The queue rule "slurm": its row of the table, whose hooks pass the core's events on to the job
+ * classes, the fair shares and the timers. */
 #include "core/queue/rule.h"
 
 #include <stdlib.h>

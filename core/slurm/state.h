@@ -15,8 +15,8 @@ struct tried_count {
     uint32_t tried;
 };
 
-/* Jobs that the policy cannot tell apart but by age and time limit. They never change places among
- * themselves, so the queue is a merge of cohorts, and is never sorted. */
+/* Jobs that the policy cannot tell apart but by age and time limit. They never change places
+ * among themselves, so the queue is a merge of these, and is never sorted. */
 struct job_class {
     struct jobspec *spec;
     const struct terms *terms;
@@ -24,7 +24,7 @@ struct job_class {
     int64_t limit_us;       /* 0 unless priority depends on it */
     uint32_t tree, first;   /* of those that wait, valued by time limit */
     uint32_t active_at;
-    uint32_t last_in_backfill_queue; /* its jobs up to this one are in the lineup */
+    uint32_t last_in_backfill_queue; /* the backfill queue has its jobs up to this one */
     uint64_t skipped_in;             /* the walk that passes over the rest of it */
 
     uint64_t amounts[RS_RESOURCES];
@@ -47,7 +47,7 @@ struct slurm_job_state {
     int64_t may_preempt_us; /* until then it waits for the victims that it has */
 };
 
-/* A cohort's next job in a walk through the queue. */
+/* A job class's next job in a walk through the queue. */
 struct cursor {
     struct job_class *job_class;
     uint64_t tier;
@@ -88,20 +88,20 @@ struct slurm {
 
     struct job_class **job_classes, **active;
     size_t job_class_count, active_count, job_class_capacity, active_capacity;
-    uint64_t roster_seen; /* the cohorts' priorities are as of so many changes */
+    uint64_t roster_seen; /* the classes' priorities are as of so many changes */
     struct map job_class_by_hash;
 
     struct tried_count *tallies; /* from 1 */
     size_t tally_count, tally_capacity;
     struct map tally_by_key;
 
-    struct cursor *cursors; /* a heap, with room for one a cohort */
+    struct cursor *cursors; /* a heap, with room for one a class */
     size_t cursor_count, cursor_capacity;
     uint64_t walks;
     int64_t priorities_us;    /* when they were last calculated */
     int64_t preempt_again_us; /* the first may_preempt_us that the last loops met */
 
-    /* Scratch space. The first two have room for every job. */
+    /* Buffers, reused from pass to pass. The first two have room for every job. */
     struct backfill_job *unplanned;
     struct victims victims;
     size_t unplanned_capacity;

@@ -41,7 +41,7 @@ static void call_for_backfill(struct slurm *slurm, int64_t from_us)
                  later_of(from_us, slurm->timers.last_backfill_us + 1));
 }
 
-/* A pass that was left out still delays the next. */
+/* A main loop that was left out as useless still counts as run, and so delays the next. */
 static void pass_idly(struct timers *timers, int64_t now_us)
 {
     if (timers->idle && timers->on_event_us < now_us) {

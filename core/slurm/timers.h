@@ -1,4 +1,5 @@
-/* When the loops run. A cycle is left out if it would find what the last one found. */
+/* When Slurm's main loop and backfill run: batch_sched_delay, sched_interval and bf_interval. A
+ * run is left out if it would find what the last one found. */
 #ifndef CORE_SLURM_TIMERS_H
 #define CORE_SLURM_TIMERS_H
 

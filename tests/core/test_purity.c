@@ -60,7 +60,7 @@ static void the_core_is_pure(void **state)
 static void the_check_sees_impure_code(void **state)
 {
     (void)state;
-    assert_contains(impurities(build_path("obj/input/unpack.o")), "inflate");
+    assert_contains(impurities(build_path("obj/input/unpack.o")), "ZSTD_decompress");
     assert_contains(impurities(build_path("obj/tests/support/harness.o")), "kept");
 }
 
