@@ -1,7 +1,6 @@
 #include "input/json_build.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <glib.h>
 
 json_t *with_item(json_t *array, json_t *item)
 {
@@ -21,15 +20,9 @@ json_t *with_member(json_t *object, const char *key, json_t *value)
 
 json_t *text_as_json(const char *text)
 {
-    json_t *string = json_string(text);
-    char *ascii = string ? NULL : strdup(text);
+    char *valid = g_utf8_make_valid(text, -1);
+    json_t *string = json_string(valid);
 
-    if (!ascii)
-        return string;
-    for (char *at = ascii; *at; at++)
-        if ((unsigned char)*at >= 0x80)
-            *at = '?';
-    string = json_string(ascii);
-    free(ascii);
+    g_free(valid);
     return string;
 }

@@ -8,7 +8,7 @@
 json_t *with_item(json_t *array, json_t *item);
 json_t *with_member(json_t *object, const char *key, json_t *value);
 
-/* JSON is UTF-8, and users' text need not be: then all that is not ASCII becomes '?'. */
+/* JSON is UTF-8, and users' text need not be: each stray byte becomes U+FFFD. */
 json_t *text_as_json(const char *text);
 
 #endif

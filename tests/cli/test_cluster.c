@@ -76,7 +76,7 @@ static void a_file_name_in_another_encoding_still_gives_json(void **state)
 
     (void)state;
     assert_int_equal(run.status, 0);
-    assert_contains(run.out, "caf?.yaml");
+    assert_contains(run.out, "caf\xef\xbf\xbd.yaml");
 }
 
 static void a_bad_file_exits_with_2_and_prints_no_result(void **state)

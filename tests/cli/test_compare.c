@@ -85,7 +85,7 @@ static void scripts_get_everything_and_warnings_go_aside(void **state)
                                  "differing_inputs", &input),
                      0);
     assert_string_equal(text_printf("%s %g %s %s %s", cluster, pass_rate, name, setting, input),
-                        "h100-16 0.25 caf? queue trace");
+                        "h100-16 0.25 caf\xef\xbf\xbd queue trace");
     json_decref(object);
     finished = railsim("compare", "--runs", "--csv", "--db", path);
     assert_contains(
