@@ -77,6 +77,7 @@ bool allocator_withdraw(struct world *world, uint32_t job)
 
     if (world->runner_of[job] == RELEASING)
         return true;
+    tracker_note_end(world->dependencies, job, has_succeeded(world, job));
 
     enum rs_status status = logged_apply(&world->logged, world->now_us, cancel);
 
@@ -88,6 +89,8 @@ static bool report_end(struct world *world, uint32_t job, uint32_t attempt)
     world->runner_of[job] = NO_RUNNER;
     if (job < world->known_to_fit && !is_settled(world, job))
         world->known_to_fit = job;
+    if (is_settled(world, job))
+        tracker_note_end(world->dependencies, job, has_succeeded(world, job));
     return allocator_tell(world,
                           (struct rs_event){.kind = is_settled(world, job) ? RS_ENDED : RS_REQUEUED,
                                             .job = job,
@@ -167,6 +170,26 @@ static bool carry_out(struct world *world, const struct rs_decision *decision)
     /* An earlier decision of the same pass has ended its team. */
     world->wake_us = world->now_us;
     return report_end(world, job, decision->attempt);
+}
+
+bool allocator_follow_dependencies(struct world *world)
+{
+    while (tracker_has_decided(world->dependencies)) {
+        enum prospect prospect;
+        uint32_t job = tracker_take_decided(world->dependencies, &prospect);
+        const struct rs_decision broken = {
+            .kind = RS_REJECT, .reason = RS_NEVER_DEPENDENCY, .job = job};
+
+        if (is_settled(world, job))
+            continue;
+        if (prospect == PROSPECT_NEVER)
+            world->record->digest = digest_with(world->record->digest, world->now_us, &broken);
+        if (!(prospect == PROSPECT_NEVER
+                  ? waiting_turn_away(world, job, broken.reason)
+                  : allocator_tell(world, (struct rs_event){.kind = RS_RELEASE, .job = job})))
+            return false;
+    }
+    return true;
 }
 
 bool allocator_carry_out(struct world *world)

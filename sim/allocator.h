@@ -37,8 +37,18 @@ bool allocator_withdraw(struct world *world, uint32_t job);
 bool allocator_release(struct world *world, uint32_t job);
 bool allocator_release_due(struct world *world);
 
+/* Releases the jobs whose dependencies have been met, and rejects those whose never can be. */
+bool allocator_follow_dependencies(struct world *world);
 bool allocator_decide(struct world *world);
 /* Acts on the decisions that the core has made. */
 bool allocator_carry_out(struct world *world);
+
+/* A replay holds a job for nothing but its dependencies. */
+static inline enum rs_reason allocator_why_waiting(const struct world *world, uint32_t job)
+{
+    enum rs_reason reason = rs_why_waiting(world->core, job);
+
+    return reason == RS_LATER_HELD ? RS_LATER_DEPENDENCY : reason;
+}
 
 #endif

@@ -106,6 +106,7 @@ bool attempt_start(struct world *world, const struct rs_decision *decision)
     if (!fate->attempts++) {
         fate->start_us = world->now_us;
         fate->tightest = decision->tightest;
+        tracker_note_start(world->dependencies, (uint32_t)decision->job);
     }
     if (!record_attempt(world, decision) || !take_runner(world, &runner) ||
         !set_running(world, runner, index) || !pace_begin(world, runner, decision))

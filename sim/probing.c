@@ -6,6 +6,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
+#include "sim/allocator.h"
 #include "sim/shortfall.h"
 #include "topologies/slurm/site.h"
 
@@ -198,7 +199,7 @@ static uint32_t earliest_waiting(struct world *world)
 
     for (size_t i = 0; i < probing->present_count; i++) {
         uint32_t job = probing->crowds[probing->present[i]].first;
-        enum rs_reason reason = job < earliest ? rs_why_waiting(world->core, job) : RS_REASON_NONE;
+        enum rs_reason reason = job < earliest ? allocator_why_waiting(world, job) : RS_REASON_NONE;
 
         if (reason == RS_LATER_BUSY || reason == RS_LATER_FRAGMENTED || reason == RS_LATER_QUEUE)
             earliest = job;

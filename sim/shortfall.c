@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sim/allocator.h"
 #include "sim/cluster_core.h"
 #include "sim/health.h"
 #include "sim/tenure.h"
@@ -92,7 +93,7 @@ bool shortfall_of(struct world *world, uint32_t job, enum rs_reason *reason)
 
 bool shortfall_why_waiting(struct world *world, uint32_t job, enum rs_reason *reason)
 {
-    *reason = rs_why_waiting(world->core, job);
+    *reason = allocator_why_waiting(world, job);
     return *reason != RS_LATER_NODES_DOWN || !world->roster_changes ||
            shortfall_of(world, job, reason);
 }

@@ -11,7 +11,6 @@
 #include "sim/adoption.h"
 #include "sim/allocator.h"
 #include "sim/attempts.h"
-#include "sim/awaiting.h"
 #include "sim/faults.h"
 #include "sim/flows.h"
 #include "sim/health.h"
@@ -85,9 +84,13 @@ static bool run_instant(struct world *world)
         !faults_apply_due(world))
         return false;
     size_t present = world->arrived - world->settled;
-    if (!waiting_submit_due(world) || (world->cancels.count && !waiting_cancel_due(world)) ||
-        !tenure_reject_stranded(world) || !allocator_decide(world) || !allocator_carry_out(world))
+    if (!waiting_submit_due(world) || !allocator_follow_dependencies(world) ||
+        (world->cancels.count && !waiting_cancel_due(world)) || !tenure_reject_stranded(world) ||
+        !allocator_follow_dependencies(world) || !allocator_decide(world) ||
+        !allocator_carry_out(world))
         return false;
+    if (tracker_has_decided(world->dependencies))
+        world->wake_us = world->now_us;
     if (world->arrived - world->settled > present)
         ledger_extend_run(world);
     pace_follow_network(world);
@@ -174,11 +177,11 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
                           .options = options,
                           .error = error,
                           .resolver = resolver_create(cluster, workload, RESOLVE_AS_HISTORY),
-                          .node_gpus = cluster_most_node_gpus(cluster),
+                          .dependencies = tracker_create(workload),
                           .wake_us = RS_NEVER};
 
     if (!open_record(&world) || !allocator_open(&world) ||
-        !(world.resolver || error_no_memory(error)) || !awaiting_open(&world) ||
+        !((world.resolver && world.dependencies) || error_no_memory(error)) ||
         !(flows_open(&world) || error_no_memory(error)) || !faults_open(&world) ||
         !health_open(&world) || !probing_open(&world) || !adopt_running_jobs(&world) ||
         !run_loop(&world) || !close_record(&world)) {
@@ -192,7 +195,7 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
     flows_close(&world);
     allocator_close(&world);
     resolver_destroy(world.resolver);
-    awaiting_close(&world);
+    tracker_destroy(world.dependencies);
     agenda_clear(&world.cancels);
     agenda_clear(&world.requeues);
     free(world.released);

@@ -4,7 +4,6 @@
 #include "core/base/time.h"
 #include "sim/allocator.h"
 #include "sim/attempts.h"
-#include "sim/awaiting.h"
 #include "sim/job_notes.h"
 #include "sim/ledger.h"
 #include "sim/probing.h"
@@ -19,6 +18,7 @@ static void reject(struct world *world, uint32_t job, enum rs_reason reason)
     if (reason == RS_NEVER_DEPENDENCY)
         fate->eligible_us = NO_TIME;
     world->settled++;
+    tracker_note_end(world->dependencies, job, false);
     probing_touch(world, job);
 }
 
@@ -55,22 +55,27 @@ static bool submit_with_details(struct world *world, uint32_t index, struct rs_r
     const struct job *job = &world->workload->jobs[index];
     int64_t cancel_us = workload_details(world->workload, job)->cancel_us;
     uint32_t head = team_of(world->workload, index).head;
-    bool doomed;
+    const struct rs_dependency after_head = {head, RS_AFTER_START};
+    enum prospect prospect;
 
     if (is_settled(world, head))
         return waiting_note_rejection(world, index, world->record->jobs[head].reason);
-    if (!awaiting_fill_in(world, index, request, &doomed))
+    if (!tracker_submit(world->dependencies, index, world->options->cautions, &prospect,
+                        world->error))
         return false;
-    if (doomed)
+    if (prospect == PROSPECT_NEVER)
         return waiting_note_rejection(world, index, RS_NEVER_DEPENDENCY);
     if (cancel_us != NO_TIME &&
         !agenda_add(&world->cancels, index, index, job->submit_us + later_of(cancel_us, 0)))
         return error_no_memory(world->error);
+    request->held = prospect == PROSPECT_OPEN;
+    request->dependencies = &after_head;
+    request->dependency_count = head != index;
     if (!allocator_submit(world, index, request))
         return false;
     world->last_hold_us = later_of(world->last_hold_us, request->begin_us);
-    if ((request->begin_us || request->dependency_count || request->array_limit) &&
-        is_gate(rs_why_waiting(world->core, index)))
+    if ((request->begin_us || request->held || request->dependency_count || request->array_limit) &&
+        is_gate(allocator_why_waiting(world, index)))
         world->record->jobs[index].eligible_us = NO_TIME;
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef SIM_WORLD_H
 #define SIM_WORLD_H
 
+#include "sim/driver/dependency_tracker.h"
 #include "sim/progress.h"
 #include "sim/sim.h"
 #include "workloads/agenda.h"
@@ -42,8 +43,7 @@ struct world {
     struct logged_core logged;
     struct rs_core *core; /* the same one, for questions */
     struct resolver *resolver;
-    struct awaiting *awaiting;
-    uint32_t node_gpus; /* the most on any node */
+    struct dependency_tracker *dependencies;
     int64_t wake_us, release_delay_us;
     uint64_t decide_calls;
     struct agenda releases; /* of jobs */

@@ -10,8 +10,8 @@
 #include "core/base/time.h"
 #include "input/hash.h"
 #include "input/units.h"
-#include "workloads/dependencies.h"
 #include "workloads/guess.h"
+#include "workloads/job/dependencies.h"
 #include "workloads/random.h"
 #include "workloads/teams.h"
 

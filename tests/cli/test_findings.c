@@ -59,9 +59,9 @@ static void a_setting_that_the_model_leaves_out_is_no_finding(void **state)
     finished = railsim("compare", "--db", db, "--json");
     assert_contains(finished.out, "no effect in the model");
     assert_contains(finished.err, "either the model leaves out what differs");
-    assert_contains(finished.err, "cluster=hour/slurm.conf: 2 jobs: over the MaxTime");
+    assert_contains(finished.err, "cluster=hour/slurm.conf: 2 jobs: replayed as it is given");
     assert_contains(report_of(db), "No effect in the model: all 2 variants");
-    assert_contains(report_of(db), "<li>2 jobs: over the MaxTime");
+    assert_contains(report_of(db), "<li>2 jobs: replayed as it is given");
 }
 
 static void a_price_changes_no_schedule_and_raises_no_doubt(void **state)
@@ -96,8 +96,8 @@ static void failures_make_nothing_better(void **state)
     const char *db = scratch_path("faults.db");
     struct finished finished =
         railsim("sweep", "--set", "generator.span=30d", "--set", "add.gpus=1024", "--set",
-                "add.duration=14d", "--set", "add.at=1d", "--vary", "failures=off,llama3", "--seeds",
-                "10", "--db", db);
+                "add.duration=14d", "--set", "add.at=1d", "--vary", "failures=off,llama3",
+                "--seeds", "10", "--db", db);
 
     (void)state;
     assert_contains(strstr(finished.out, "pass_rate"), "  higher\n");

@@ -91,6 +91,19 @@ static void an_array_keeps_to_its_limit_and_is_awaited_whole(void **state)
                         "0.0\n0.0\n10.0\n20.0");
 }
 
+static void an_array_has_failed_only_when_every_task_has_ended(void **state)
+{
+    (void)state;
+    assert_string_equal(on_one_node("job_id,submit,duration,gpus,array,failed,dependency\n"
+                                    "7_0,0,100,1,7,yes,\n7_1,0,5000,1,7,no,\n"
+                                    "cleanup,1,10,1,,no,afternotok:7\n"
+                                    "both,1,10,1,,no,\"afternotok:7,afterok:cleanup\"\n"
+                                    "either,1,10,1,,no,afterok:7?after:cleanup\n"
+                                    "never,1,10,1,,no,afterok:7\n",
+                                    "SELECT job_id, start_s FROM jobs WHERE submit_s > 0"),
+                        "cleanup|5000.0\nboth|5010.0\neither|5000.0\nnever|");
+}
+
 static void parts_of_a_gpu_share_it(void **state)
 {
     (void)state;
@@ -359,6 +372,7 @@ int main(void)
         cmocka_unit_test(only_a_job_that_waits_or_never_ran_is_cancelled),
         cmocka_unit_test(dependencies_hold_whether_or_not_the_other_job_has_ended),
         cmocka_unit_test(an_array_keeps_to_its_limit_and_is_awaited_whole),
+        cmocka_unit_test(an_array_has_failed_only_when_every_task_has_ended),
         cmocka_unit_test(parts_of_a_gpu_share_it),
         cmocka_unit_test(nodes_are_reused_after_the_release_delay),
         cmocka_unit_test(only_a_listed_user_is_refused_a_listed_qos),

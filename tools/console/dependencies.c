@@ -2,19 +2,21 @@
 
 #include <string.h>
 
+#include "core/base/time.h"
+
 /* The jobs that one dependency waits for. */
-struct awaited {
-    size_t count, started, ended, failed;
+struct named_jobs {
+    struct awaited_tally tally;
     int64_t last_start_us;
 };
 
-static struct awaited await_job(const struct typed_job *job)
+static struct named_jobs await_job(const struct typed_job *job)
 {
-    return (struct awaited){.count = 1,
-                            .started = job->state > JOB_PENDING,
-                            .ended = job->state > JOB_RUNNING,
-                            .failed = job->state > JOB_COMPLETED,
-                            .last_start_us = job->start_us};
+    return (struct named_jobs){.tally = {.count = 1,
+                                         .started = job->state > JOB_PENDING,
+                                         .ended = job->state > JOB_RUNNING,
+                                         .failed = job->state > JOB_COMPLETED},
+                               .last_start_us = job->start_us};
 }
 
 static const struct submission *submission_up_to(const struct console *console, uint32_t id)
@@ -32,13 +34,13 @@ static const struct submission *submission_up_to(const struct console *console, 
     return low ? &console->submissions[low - 1] : NULL;
 }
 
-static struct awaited await_named(const struct console *console, struct slurm_dependency on)
+static struct named_jobs await_named(const struct console *console, struct slurm_job_id on)
 {
     const struct submission *all = submission_up_to(console, on.job);
 
     if (all && all->id == on.job && !(on.names_task && all->is_array))
-        return (struct awaited){all->job_count, all->started, all->ended, all->failed,
-                                all->last_start_us};
+        return (struct named_jobs){{all->job_count, all->started, all->ended, all->failed},
+                                   all->last_start_us};
     for (size_t i = on.names_task && all ? all->first_job : 0; i < console->job_count; i++) {
         const struct typed_job *job = &console->jobs[i];
 
@@ -46,15 +48,16 @@ static struct awaited await_named(const struct console *console, struct slurm_de
                           : job->id && on.job - job->id < job->terms->resolved.component_count)
             return await_job(job);
     }
-    return (struct awaited){0};
+    return (struct named_jobs){0};
 }
 
 bool dependencies_exist(const struct console *console, const struct terms *terms)
 {
-    const struct slurm_dependencies *all = &terms->resolved.dependencies;
+    struct slurm_job_id on;
 
-    for (uint32_t i = 0; i < all->count; i++)
-        if (all->items[i].kind != SLURM_SINGLETON && !await_named(console, all->items[i]).count)
+    for (struct dependency_scan scan = {.rest = terms->resolved.dependency};
+         dependency_next(&scan);)
+        if (dependency_slurm_id(&scan, &on) && on.job && !await_named(console, on).tally.count)
             return false;
     return true;
 }
@@ -70,50 +73,44 @@ static bool has_earlier_namesake(const struct console *console, const struct typ
     return false;
 }
 
-static enum prospect after_start(const struct console *console, struct awaited awaited,
-                                 int64_t delay_us, int64_t *due_us)
-{
-    if (awaited.started < awaited.count)
-        return PROSPECT_OPEN;
-    if (awaited.last_start_us + delay_us <= console->now_us)
-        return PROSPECT_MET;
-    if (awaited.last_start_us + delay_us < *due_us)
-        *due_us = awaited.last_start_us + delay_us;
-    return PROSPECT_OPEN;
-}
+struct inquiry {
+    const struct console *console;
+    const struct typed_job *job;
+    int64_t due_us;
+};
 
-static enum prospect prospect_of(const struct console *console, const struct typed_job *job,
-                                 struct slurm_dependency on, int64_t *due_us)
+static struct awaited_tally tally_named(void *context, const struct dependency_scan *scan)
 {
-    if (on.kind == SLURM_SINGLETON)
-        return has_earlier_namesake(console, job) ? PROSPECT_OPEN : PROSPECT_MET;
-    if (on.kind == SLURM_AFTER_CORRESPONDING && submission_of(console, job)->is_array) {
+    struct inquiry *inquiry = context;
+    const struct console *console = inquiry->console;
+    struct slurm_job_id on;
+
+    (void)dependency_slurm_id(scan, &on);
+    if (scan->kind == SINGLETON)
+        return (struct awaited_tally){.count = has_earlier_namesake(console, inquiry->job)};
+    if (scan->kind == AFTER_CORRESPONDING && submission_of(console, inquiry->job)->is_array) {
         on.names_task = true;
-        on.task = job->task;
+        on.task = inquiry->job->task;
     }
 
-    struct awaited awaited = await_named(console, on);
+    struct named_jobs named = await_named(console, on);
 
-    if (on.kind == SLURM_AFTER)
-        return after_start(console, awaited, on.delay_us, due_us);
-    if (awaited.ended < awaited.count)
-        return PROSPECT_OPEN;
-    if (on.kind == SLURM_AFTER_ANY || (on.kind == SLURM_AFTER_NOT_OK) == (awaited.failed > 0))
-        return PROSPECT_MET;
-    return PROSPECT_NEVER;
+    /* Until the delay is over, it is as if they had not started. */
+    if (scan->kind == AFTER_START && named.tally.started == named.tally.count &&
+        named.last_start_us + on.delay_us > console->now_us) {
+        named.tally.started = 0;
+        inquiry->due_us = earlier_of(inquiry->due_us, named.last_start_us + on.delay_us);
+    }
+    return named.tally;
 }
 
 enum prospect dependencies_prospect(const struct console *console, const struct typed_job *job,
                                     int64_t *due_us)
 {
-    const struct slurm_dependencies *all = &job->terms->resolved.dependencies;
-    enum prospect overall = PROSPECT_MET;
+    struct inquiry inquiry = {console, job, *due_us};
+    enum prospect prospect =
+        dependencies_judge(job->terms->resolved.dependency, tally_named, &inquiry);
 
-    for (uint32_t i = 0; i < all->count; i++) {
-        enum prospect one = prospect_of(console, job, all->items[i], due_us);
-
-        if (!i || (all->any ? one < overall : one > overall))
-            overall = one;
-    }
-    return overall;
+    *due_us = inquiry.due_us;
+    return prospect;
 }

@@ -56,18 +56,17 @@ static bool add_submission(struct console *console, const struct terms *terms,
     for (size_t i = 0; i < submission.job_count; i++) {
         struct typed_job *job = &console->jobs[console->job_count++];
 
-        *job = (struct typed_job){
-            .submission = console->submission_count - 1,
-            .terms = terms,
-            .id = submission.is_array ? 0 : submission.id,
-            .task = submission.is_array ? resolved->array.indices[i] : 0,
-            .hold = resolved->components->request.held ? HOLD_BY_USER : HOLD_NONE,
-            .dependency = resolved->dependencies.count ? PROSPECT_OPEN : PROSPECT_MET,
-            .submit_us = console->now_us,
-            .begin_us = resolved->components->request.begin_us,
-            .start_us = RS_NEVER,
-            .end_us = RS_NEVER,
-            .preempt_us = RS_NEVER};
+        *job = (struct typed_job){.submission = console->submission_count - 1,
+                                  .terms = terms,
+                                  .id = submission.is_array ? 0 : submission.id,
+                                  .task = submission.is_array ? resolved->array.indices[i] : 0,
+                                  .hold =
+                                      resolved->components->request.held ? HOLD_BY_USER : HOLD_NONE,
+                                  .submit_us = console->now_us,
+                                  .begin_us = resolved->components->request.begin_us,
+                                  .start_us = RS_NEVER,
+                                  .end_us = RS_NEVER,
+                                  .preempt_us = RS_NEVER};
         job->dependency = dependencies_prospect(console, job, &console->wake_us);
         typed_job_offer(console, job);
     }

@@ -5,6 +5,7 @@
 
 #include "tools/console/text.h"
 #include "topologies/slurm/site.h"
+#include "workloads/job/dependencies.h"
 #include "workloads/slurm/submission.h"
 
 /* The clock starts at 2026-01-01T00:00:00, so that a transcript is the same every time. */
@@ -43,7 +44,6 @@ enum job_state {
 };
 
 enum hold { HOLD_NONE, HOLD_BY_USER, HOLD_BY_ADMIN };
-enum prospect { PROSPECT_MET, PROSPECT_OPEN, PROSPECT_NEVER };
 
 struct typed_job {
     size_t submission;

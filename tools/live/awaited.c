@@ -1,45 +1,29 @@
 #include "tools/live/awaited.h"
 
-#include <string.h>
-
-/* From "afterok:7_*(unfulfilled)" to "afterok:7". */
-static bool remove_remarks(const char *text, char *plain, size_t size)
+struct slurm_job_id awaited_id(const struct listed_job *job, const struct dependency_scan *scan)
 {
-    size_t length = 0;
+    struct slurm_job_id id;
 
-    while (*text && length + 1 < size) {
-        if (*text == '(')
-            text += strcspn(text, ")");
-        else if (!slurm_take_word(&text, "_*") && !slurm_take_word(&text, ")"))
-            plain[length++] = *text++;
+    (void)dependency_slurm_id(scan, &id);
+    if (scan->kind == AFTER_CORRESPONDING) {
+        id.names_task = job->task != NO_TASK;
+        id.task = job->task;
     }
-    plain[length] = '\0';
-    return !*text;
+    return id;
 }
 
-bool awaited_read(const char *text, uint32_t own_task, struct slurm_dependencies *dependencies)
+bool awaited_is_modelled(const struct listed_job *job)
 {
-    char plain[SLURM_MAX_DEPENDENCIES * 32];
+    const char *text = field_text(job->rows[0], "dependency");
 
-    dependencies->count = 0;
-    dependencies->any = false;
-    if (!remove_remarks(text, plain, sizeof plain) ||
-        (*plain && !slurm_parse_dependencies(plain, dependencies)))
-        return false;
-    for (uint32_t i = 0; i < dependencies->count; i++) {
-        struct slurm_dependency *item = &dependencies->items[i];
-
-        if (item->kind == SLURM_SINGLETON || item->delay_us)
+    for (struct dependency_scan scan = {.rest = text}; dependency_next(&scan);)
+        if (scan.kind == SINGLETON || awaited_id(job, &scan).delay_us)
             return false;
-        if (item->kind == SLURM_AFTER_CORRESPONDING)
-            *item = (struct slurm_dependency){SLURM_AFTER_OK, item->job, own_task != NO_TASK,
-                                              own_task, 0};
-    }
-    return true;
+    return dependency_is_slurms(text);
 }
 
 const struct listed_job *awaited_next(const struct job_listing *listing,
-                                      const struct slurm_dependency *dependency,
+                                      const struct slurm_job_id *dependency,
                                       const struct listed_job *last)
 {
     if (!listing->count)
@@ -52,35 +36,33 @@ const struct listed_job *awaited_next(const struct job_listing *listing,
     return NULL;
 }
 
-/* A job that Slurm has forgotten is no obstacle here. Slurm still has the last word. */
-static enum awaited judge_one(const struct job_listing *listing,
-                              const struct slurm_dependency *item)
-{
-    bool seen = false, failed = false;
+struct inquiry {
+    const struct job_listing *listing;
+    const struct listed_job *job;
+};
 
-    for (const struct listed_job *job = NULL; (job = awaited_next(listing, item, job));) {
-        if (job->phase < (item->kind == SLURM_AFTER ? PHASE_RUNNING : PHASE_OVER))
-            return AWAITED_NOT_YET;
-        seen = true;
-        failed |= !field_lists(job->rows[0], "job_state", "COMPLETED");
+/* A job that Slurm has forgotten is no obstacle here. Slurm still has the last word. */
+static struct awaited_tally tally_listed(void *context, const struct dependency_scan *scan)
+{
+    const struct inquiry *inquiry = context;
+    const struct slurm_job_id id = awaited_id(inquiry->job, scan);
+    struct awaited_tally tally = {0};
+
+    for (const struct listed_job *job = NULL; (job = awaited_next(inquiry->listing, &id, job));) {
+        tally.count++;
+        tally.started += job->phase >= PHASE_RUNNING;
+        if (job->phase == PHASE_OVER) {
+            tally.ended++;
+            tally.failed += !field_lists(job->rows[0], "job_state", "COMPLETED");
+        }
     }
-    if (seen && item->kind == (failed ? SLURM_AFTER_OK : SLURM_AFTER_NOT_OK))
-        return AWAITED_NEVER;
-    return AWAITED_MET;
+    return tally;
 }
 
-enum awaited awaited_judge(const struct job_listing *listing, const struct listed_job *job)
+enum prospect awaited_judge(const struct job_listing *listing, const struct listed_job *job)
 {
-    struct slurm_dependencies dependencies;
-    enum awaited verdict = AWAITED_MET;
-
-    if (!awaited_read(field_text(job->rows[0], "dependency"), job->task, &dependencies))
-        return AWAITED_UNKNOWN;
-    for (uint32_t i = 0; i < dependencies.count; i++) {
-        enum awaited one = judge_one(listing, &dependencies.items[i]);
-
-        if (i == 0 || (dependencies.any ? one < verdict : one > verdict))
-            verdict = one;
-    }
-    return verdict;
+    return awaited_is_modelled(job)
+               ? dependencies_judge(field_text(job->rows[0], "dependency"), tally_listed,
+                                    &(struct inquiry){listing, job})
+               : PROSPECT_OPEN;
 }

@@ -3,19 +3,19 @@
 #define TOOLS_LIVE_AWAITED_H
 
 #include "tools/live/job_listing.h"
-#include "workloads/slurm/grammar.h"
+#include "workloads/job/dependencies.h"
 
-/* False if they are of a kind that is not modelled: singleton, or one with a delay. An aftercorr
- * becomes an afterok on the one task. */
-bool awaited_read(const char *text, uint32_t own_task, struct slurm_dependencies *dependencies);
+/* False if some are of a kind that is not modelled: singleton, or one with a delay. */
+bool awaited_is_modelled(const struct listed_job *job);
+/* PROSPECT_OPEN if they are not modelled. */
+enum prospect awaited_judge(const struct job_listing *listing, const struct listed_job *job);
 
-enum awaited { AWAITED_MET, AWAITED_NOT_YET, AWAITED_NEVER, AWAITED_UNKNOWN };
+/* One of a job's dependencies. An aftercorr names the task with the job's own index. */
+struct slurm_job_id awaited_id(const struct listed_job *job, const struct dependency_scan *scan);
 
-enum awaited awaited_judge(const struct job_listing *listing, const struct listed_job *job);
-
-/* The listed jobs that one dependency names: pass NULL for the first. NULL after the last. */
+/* The listed jobs that it names: pass NULL for the first. NULL after the last. */
 const struct listed_job *awaited_next(const struct job_listing *listing,
-                                      const struct slurm_dependency *dependency,
+                                      const struct slurm_job_id *dependency,
                                       const struct listed_job *last);
 
 #endif

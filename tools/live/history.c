@@ -64,7 +64,7 @@ static void note_eligibility(struct live_history *history, size_t index, bool is
         if (field_number(listed->rows[0], "eligible_time") && !listed_is_held(listed))
             job->eligible_us = since_us;
     } else if (!listed_is_barred(listed) &&
-               awaited_judge(&history->listing, listed) == AWAITED_MET) {
+               awaited_judge(&history->listing, listed) == PROSPECT_MET) {
         job->eligible_us = is_new ? since_us : whole_seconds(history->now_us);
     }
 }

@@ -145,7 +145,7 @@ void assume_run_time(struct job *job, struct assumptions *assumptions)
 /* Whether a dependency names only jobs that come before this one, and whether one of those is
  * stuck. */
 static bool names_earlier_jobs(const struct live_history *history, size_t index,
-                               const struct slurm_dependency *item, bool *stuck)
+                               const struct slurm_job_id *item, bool *stuck)
 {
     const struct workload *workload = history->workload;
     bool any = false;
@@ -166,33 +166,36 @@ static bool carry_dependencies(struct live_history *history, size_t index,
                                struct job_details *details, bool *stuck,
                                struct assumptions *assumptions)
 {
-    static const char *const KINDS[] = {[SLURM_AFTER] = "after",
-                                        [SLURM_AFTER_ANY] = "afterany",
-                                        [SLURM_AFTER_OK] = "afterok",
-                                        [SLURM_AFTER_NOT_OK] = "afternotok"};
     const struct listed_job *listed = history->jobs[index].listed;
-    enum awaited verdict = awaited_judge(&history->listing, listed);
-    struct slurm_dependencies all;
-    char text[SLURM_MAX_DEPENDENCIES * 40] = "", *end = text;
+    const char *given = field_text(listed->rows[0], "dependency"), *separator = "";
+    enum prospect prospect = awaited_judge(&history->listing, listed);
+    char *text = NULL;
+    size_t length;
+    FILE *out;
 
-    *stuck |= verdict == AWAITED_NEVER;
-    assumptions->freed += verdict == AWAITED_UNKNOWN;
-    if (verdict != AWAITED_NOT_YET)
+    *stuck |= prospect == PROSPECT_NEVER;
+    if (prospect != PROSPECT_OPEN)
         return true;
-    awaited_read(field_text(listed->rows[0], "dependency"), listed->task, &all);
-    for (const struct slurm_dependency *item = all.items; item < all.items + all.count; item++) {
-        if (!names_earlier_jobs(history, index, item, stuck))
+    if (!(out = open_memstream(&text, &length)))
+        return false;
+    for (struct dependency_scan scan = {.rest = awaited_is_modelled(listed) ? given : ""};
+         dependency_next(&scan);) {
+        struct slurm_job_id id = awaited_id(listed, &scan);
+
+        if (!names_earlier_jobs(history, index, &id, stuck))
             continue;
-        end += sprintf(end, "%s%s:%" PRIu32,
-                       end == text ? ""
-                       : all.any   ? "?"
-                                   : ",",
-                       KINDS[item->kind], item->job);
-        if (item->names_task)
-            end += sprintf(end, "_%" PRIu32, item->task);
+        fprintf(out, "%s%s%" PRIu32, separator,
+                DEPENDENCY_PREFIXES[scan.kind == AFTER_CORRESPONDING ? AFTER_OK : scan.kind],
+                id.job);
+        if (id.names_task)
+            fprintf(out, "_%" PRIu32, id.task);
+        separator = dependency_takes_any(given) ? "?" : ",";
     }
-    assumptions->freed += end == text;
-    return names_add(&history->workload->texts, text, strlen(text), &details->dependency);
+    assumptions->freed += !*separator;
+
+    bool written = fclose(out) == 0;
+
+    return keep_text(history->workload, text, &details->dependency) && written;
 }
 
 /* A simulation counts a job's age from its own start, so the priority of the age so far is a gift.

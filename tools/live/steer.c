@@ -56,11 +56,11 @@ static bool review_start(struct mirror *mirror, uint32_t index, int64_t patience
 }
 
 /* NULL if it can be steered. */
-static const char *obstacle_of(const struct listed_job *listed, enum awaited awaited)
+static const char *obstacle_of(const struct listed_job *listed, enum prospect awaited)
 {
-    if (awaited == AWAITED_NEVER)
+    if (awaited == PROSPECT_NEVER)
         return "its dependency cannot be met";
-    if (awaited == AWAITED_UNKNOWN)
+    if (!awaited_is_modelled(listed))
         return "its kind of dependency is not modelled";
     for (uint32_t i = 0; i < listed->row_count; i++) {
         const json_t *row = listed->rows[i];
@@ -79,10 +79,10 @@ static bool offer(struct mirror *mirror, uint32_t index)
 {
     const struct live_history *history = mirror->history;
     const struct listed_job *listed = history->jobs[index].listed;
-    enum awaited awaited = awaited_judge(&history->listing, listed);
+    enum prospect awaited = awaited_judge(&history->listing, listed);
     const char *obstacle = obstacle_of(listed, awaited);
 
-    if (!obstacle && awaited == AWAITED_MET &&
+    if (!obstacle && awaited == PROSPECT_MET &&
         history_time_us(history, listed, "eligible_time") <= history->now_us &&
         !mirror_submit(mirror, index, &obstacle))
         return false;

@@ -96,7 +96,7 @@ static enum rs_status try_on_core(const struct slurm_submitter *submitter,
         request.reservation ? site->reservations[request.reservation - 1].core.start_us : 0;
     struct rs_core *core = NULL;
 
-    if (request.held || request.begin_us || judgement->job.dependencies.count)
+    if (request.held || request.begin_us || *judgement->job.dependency)
         answer_note(&judgement->answer,
                     "this is what it gets once its hold, begin time and dependencies are past");
     request.held = false;

@@ -5,7 +5,7 @@
 #include "core/array.h"
 #include "input/csv_write.h"
 #include "input/date.h"
-#include "workloads/dependencies.h"
+#include "workloads/job/dependencies.h"
 
 static const char *const RUN_TIMES[] = {[RUN_TIME_KNOWN] = "known",
                                         [RUN_TIME_AT_LEAST] = "at_least",

@@ -1,4 +1,4 @@
-/* How Slurm spells times, memory, arrays and dependencies. Each parser takes the whole text. */
+/* How Slurm spells times, memory and arrays. Each parser takes the whole text. */
 #ifndef WORKLOADS_SLURM_GRAMMAR_H
 #define WORKLOADS_SLURM_GRAMMAR_H
 
@@ -9,7 +9,7 @@
 
 #define SLURM_NO_TIME_LIMIT INT64_MAX
 
-enum { SLURM_MAX_DEPENDENCIES = 256, SLURM_MAX_ARRAY_INDEX = 4000000 };
+enum { SLURM_MAX_ARRAY_INDEX = 4000000 };
 
 /* Takes digits from the front of `*text`. False if there are none, or they exceed `most`. */
 bool slurm_take_number(const char **text, uint64_t most, uint64_t *number);
@@ -45,31 +45,5 @@ struct slurm_array {
 
 /* Also false when out of memory. */
 bool slurm_parse_array(const char *text, struct slurm_array *array);
-
-enum slurm_dependency_kind {
-    SLURM_AFTER,
-    SLURM_AFTER_ANY,
-    SLURM_AFTER_OK,
-    SLURM_AFTER_NOT_OK,
-    SLURM_AFTER_CORRESPONDING, /* the task of that array with its own index has succeeded */
-    SLURM_SINGLETON,           /* the user's earlier jobs of its name have ended */
-};
-
-struct slurm_dependency {
-    enum slurm_dependency_kind kind;
-    uint32_t job;
-    bool names_task; /* JOB_TASK; without it an array's id means all its tasks */
-    uint32_t task;
-    int64_t delay_us; /* after:JOB+MINUTES */
-};
-
-/* afterok:12:13,afterany:14_2, or with ? between them when one is enough. */
-struct slurm_dependencies {
-    struct slurm_dependency items[SLURM_MAX_DEPENDENCIES];
-    uint32_t count;
-    bool any;
-};
-
-bool slurm_parse_dependencies(const char *text, struct slurm_dependencies *dependencies);
 
 #endif

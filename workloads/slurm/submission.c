@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "workloads/job/dependencies.h"
 #include "workloads/slurm/site_limits.h"
 
 static bool read_array(const struct site *site, const char *text, struct slurm_job *job,
@@ -29,13 +30,12 @@ static bool read_relations(const struct site *site, const struct sbatch *sbatch,
 
     if (array && !read_array(site, array, job, answer))
         return false;
-    if (!dependency || slurm_parse_dependencies(dependency, &job->dependencies))
+    if (!dependency || dependency_is_slurms(dependency))
         return true;
     answer_reject(answer, "Job dependency problem");
     return answer_advise(answer,
                          "--dependency takes singleton, or after, afterany, afterok, afternotok or "
-                         "aftercorr with up to %d job ids, as in afterok:12:13",
-                         SLURM_MAX_DEPENDENCIES);
+                         "aftercorr with job ids, as in afterok:12:13");
 }
 
 bool slurm_resolve(const struct slurm_submitter *submitter, const struct sbatch *sbatch,
@@ -59,6 +59,7 @@ bool slurm_resolve(const struct slurm_submitter *submitter, const struct sbatch 
         return error_no_memory(error);
     job->components = resolved.components;
     job->limit_us = resolved.limit_us;
+    job->dependency = dependencies_of(job->workload, &described).rest;
     job->components->request.held = sbatch_value(sbatch, 0, SBATCH_HOLD) != NULL;
     return true;
 }

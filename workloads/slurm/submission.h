@@ -13,7 +13,7 @@ struct slurm_job {
     uint32_t component_count;
     int64_t limit_us;         /* or SLURM_NO_TIME_LIMIT */
     struct slurm_array array; /* a count of 0: it is no array */
-    struct slurm_dependencies dependencies;
+    const char *dependency;   /* "" for none */
 
     /* Its own, since the console's cluster may change from one submission to the next. */
     struct workload *workload;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/array.h"
-#include "workloads/dependencies.h"
+#include "workloads/job/dependencies.h"
 
 static uint32_t root_of(uint32_t *parents, uint32_t job)
 {

@@ -2,6 +2,7 @@
 
 #include "input/units.h"
 #include "tests/support/harness.h"
+#include "workloads/job/dependencies.h"
 #include "workloads/slurm/grammar.h"
 
 static int64_t minutes(const char *text)
@@ -80,16 +81,23 @@ static void arrays(void **state)
 
 static void dependencies(void **state)
 {
-    struct slurm_dependencies all;
+    struct dependency_scan scan = {.rest = "afterok:12:13_2(unfulfilled)?after:14+5"};
+    struct slurm_job_id id;
 
     (void)state;
-    assert_true(slurm_parse_dependencies("afterok:12:13_2?after:14+5", &all));
-    assert_true(all.any);
-    assert_int_equal(all.count, 3);
-    assert_int_equal(all.items[1].kind, SLURM_AFTER_OK);
-    assert_int_equal(all.items[1].task, 2);
-    assert_int_equal(all.items[2].delay_us, 5 * MINUTE_US);
-    assert_false(slurm_parse_dependencies("after:1,after:2?after:3", &all));
+    assert_true(dependency_is_slurms(scan.rest) && dependency_takes_any(scan.rest));
+    assert_true(dependency_next(&scan));
+    assert_true(dependency_next(&scan) && dependency_slurm_id(&scan, &id));
+    assert_int_equal(scan.kind, AFTER_OK);
+    assert_int_equal(id.task, 2);
+    assert_true(dependency_next(&scan) && dependency_slurm_id(&scan, &id));
+    assert_int_equal(id.delay_us, 5 * MINUTE_US);
+    assert_false(dependency_next(&scan));
+    assert_true(dependency_is_slurms("singleton,12"));
+    assert_false(dependency_is_valid("12"));
+    assert_false(dependency_is_slurms("afterok:prepare"));
+    assert_false(dependency_is_slurms("after:1,"));
+    assert_false(dependency_is_slurms("after:1,after:2?after:3"));
 }
 
 int main(void)

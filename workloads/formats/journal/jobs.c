@@ -4,8 +4,9 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "input/units.h"
-#include "workloads/dependencies.h"
 #include "workloads/formats/journal/history.h"
+#include "workloads/job/dependencies.h"
+#include "workloads/job/fields.h"
 
 static bool refuse(struct journal_history *history, const char *why)
 {
@@ -19,16 +20,17 @@ bool journal_check_time(struct journal_history *history, int64_t time_us)
            refuse(history, "a time is negative or over 200 years; give microseconds");
 }
 
-/* Without a name, the caller's number serves. */
-static bool add_name(struct names *names, const char *name, uint64_t fallback, uint32_t *number)
+static bool add_name(struct names *names, const char *name, uint32_t *number)
+{
+    return names_add(names, name, strlen(name), number);
+}
+
+static bool add_number(struct names *names, uint64_t name, uint32_t *number)
 {
     char digits[24];
 
-    if (!name && fallback) {
-        (void)snprintf(digits, sizeof digits, "%" PRIu64, fallback);
-        name = digits;
-    }
-    return !name || names_add(names, name, strlen(name), number);
+    (void)snprintf(digits, sizeof digits, "%" PRIu64, name);
+    return !name || add_name(names, digits, number);
 }
 
 static bool take_amounts(const struct rs_request *request, struct job *job,
@@ -65,19 +67,21 @@ static bool take_names(struct workload *workload, const struct job_note *note,
                        const struct rs_request *request, struct job *job,
                        struct job_details *details)
 {
-    struct names *texts = &workload->texts;
+    struct job_description description = {.job = *job, .details = *details};
 
-    return add_name(&workload->users, note->user, request->user, &job->user) &&
-           add_name(&workload->accounts, note->account, request->account, &job->account) &&
-           add_name(&workload->qos, note->qos, 0, &job->qos) &&
-           add_name(&workload->gpu_types, note->gpu_type, 0, &job->gpu_type) &&
-           add_name(texts, note->partition, 0, &details->partition) &&
-           add_name(texts, note->constraint, 0, &details->constraint) &&
-           add_name(texts, note->reservation, 0, &details->reservation) &&
-           add_name(texts, note->node_list, 0, &details->node_list) &&
-           add_name(texts, note->excluded_nodes, 0, &details->excluded_nodes) &&
-           add_name(texts, note->dependency, 0, &details->dependency) &&
-           add_name(texts, note->array, request->array, &details->array);
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        size_t offset = JOB_FIELDS[field].note_offset;
+        const char *text = offset ? *(const char *const *)((const char *)note + offset) : NULL;
+
+        if (text && !field_set_text(workload, &description, field, text))
+            return false;
+    }
+    *job = description.job;
+    *details = description.details;
+    /* Without a name, the caller's number serves. */
+    return (note->user || add_number(&workload->users, request->user, &job->user)) &&
+           (note->account || add_number(&workload->accounts, request->account, &job->account)) &&
+           (note->array || add_number(&workload->texts, request->array, &details->array));
 }
 
 /* In sbatch's words. One on a job that the core did not know was met. */
@@ -95,13 +99,13 @@ static bool take_dependencies(struct journal_history *history, const struct rs_r
         const struct rs_dependency *on = &request->dependencies[i];
         uint32_t known = map_find(&history->by_number, on->job);
 
-        if (!known || (size_t)on->kind >= DEPENDENCY_KINDS)
+        if (!known || (size_t)on->kind > RS_AFTER_FAILURE)
             continue;
         ok = fprintf(out, "%s%s%s", separator, DEPENDENCY_PREFIXES[on->kind],
                      workload_job_id(workload, &workload->jobs[known - 1])) > 0;
         separator = request->any_dependency ? "?" : ",";
     }
-    ok = out && fclose(out) == 0 && ok && add_name(&workload->texts, text, 0, &details->dependency);
+    ok = out && fclose(out) == 0 && ok && add_name(&workload->texts, text, &details->dependency);
     free(text);
     return ok;
 }
@@ -117,7 +121,7 @@ static bool take_traffic(struct journal_history *history, const char *text, stru
         return refuse(history, "its note's traffic is unknown; write dense, moe, none or a share");
     if (!ARRAY_RESERVE(workload->traffics, workload->traffic_capacity,
                        workload->traffic_count + 1) ||
-        !add_name(&history->traffics, text, 0, &job->traffic))
+        !add_name(&history->traffics, text, &job->traffic))
         return error_no_memory(history->intake->error);
     workload->traffics[workload->traffic_count++] = traffic;
     return true;
@@ -189,11 +193,13 @@ bool journal_add_job(struct journal_history *history, const struct job_note *not
     const int64_t spans_us[] = {note->waited_us,     note->limit_us,    note->overrun_us,
                                 note->work_us,       request->limit_us, request->begin_us,
                                 request->patience_us};
-    struct course course = {.details = PLAIN_DETAILS,
-                            .started_us = NO_TIME,
-                            .over_us = NO_TIME,
-                            .has_work = note->has_work,
-                            .held = request->held};
+    struct course course = {
+        .details = PLAIN_DETAILS,
+        .started_us = NO_TIME,
+        .over_us = NO_TIME,
+        .has_work = note->has_work,
+        /* A driver holds a job for its dependency, which is replayed as such. */
+        .held = request->held && !note->dependency};
 
     for (size_t i = 0; i < LENGTH_OF(spans_us); i++)
         if (!journal_check_time(history, spans_us[i]))
