@@ -4,7 +4,7 @@
 
 #include "core/base/sized.h"
 #include "core/base/time.h"
-#include "core/gates.h"
+#include "core/eligibility.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/placement/scored.h"
@@ -123,8 +123,7 @@ void rs_destroy(struct rs_core *core)
     free(core->denied_now);
     jobs_clear(core);
     free(core->request.components);
-    free(core->decisions);
-    free(core->decided_spans);
+    decisions_clear(&core->decisions);
     free(core->proposal.spans);
     search_clear(&core->search);
     space_clear(&core->live);
@@ -149,15 +148,20 @@ enum rs_status rs_decide(struct rs_core *core, int64_t now_us, int64_t *wake_us)
     jobs_extend_overruns(core);
     if (core->site.reservation_count)
         core->queues.known_head = NO_JOB; /* time alone can keep it out, or let another in */
-    /* A start or a rejection can open another job's gate in the same instant. */
+    /* A start or a rejection can make another job eligible in the same instant. */
     do {
-        if (!gates_open_due(core) || !core->queue_rule->decide(core, wake_us))
+        if (!eligibility_check_due(core) || !core->queue_rule->decide(core, wake_us))
             return RS_NO_MEMORY;
-    } while (gates_next_us(core) <= now_us);
-    *wake_us = earlier_of(*wake_us, gates_next_us(core));
+    } while (eligibility_next_us(core) <= now_us);
+    *wake_us = earlier_of(*wake_us, eligibility_next_us(core));
     if (core->site.reservation_count && !core->queue_rule->traits.as_slurm)
         *wake_us = earlier_of(*wake_us, site_wake_us(core));
     return core->stats.policy_fault ? RS_POLICY_FAULT : RS_OK;
+}
+
+const struct rs_decision *rs_next_decision(struct rs_core *core)
+{
+    return decision_take(&core->decisions);
 }
 
 const struct rs_stats *rs_stats(const struct rs_core *core)

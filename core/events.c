@@ -1,9 +1,10 @@
-/* rs_apply: each event is checked in full before it changes anything. */
+/* rs_apply: submissions, ends, requeues, cancellations and holds. Each event is checked in full
+ * before it changes anything. */
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/sized.h"
 #include "core/decisions.h"
-#include "core/gates.h"
+#include "core/eligibility.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/queue/queue.h"
@@ -13,14 +14,14 @@ static enum rs_status read_request(struct rs_core *core, const struct rs_event *
 {
     enum rs_status status = request_read(&core->request, &core->machine, event->request);
 
-    return status == RS_OK && map_find(&core->slot_by_id, event->job) ? RS_CONFLICT : status;
+    return status == RS_OK && map_find(&core->slots.by_id, event->job) ? RS_CONFLICT : status;
 }
 
 static enum rs_status reject(struct rs_core *core, uint64_t job, enum rs_reason reason)
 {
     struct rs_decision no = {.kind = RS_REJECT, .job = job, .reason = reason};
 
-    return decision_add(core, &no) ? RS_OK : RS_NO_MEMORY;
+    return decision_add(&core->decisions, &no) ? RS_OK : RS_NO_MEMORY;
 }
 
 /* Has the site, the queue and its rule take note of a job that is submitted or adopted. */
@@ -43,38 +44,45 @@ static enum rs_reason why_never(const struct job_slot *job)
                                                            : job->spec->shape.never;
 }
 
-/* The jobspec of the request being read, with no limit on its leaves, and with no more freedom than
+/* The jobspec of the request, with no limit on its leaves, and with no more freedom than
  * keeps it within what the site's limits count it as. NULL when out of memory. */
-static struct jobspec *usual_spec(struct rs_core *core)
+static struct jobspec *usual_spec(struct rs_core *core, struct request *asked)
 {
-    struct rs_request *request = core->request.components;
+    struct rs_request *request = asked->components;
     const struct terms *terms = NULL;
 
     request->most_leaves = 0;
-    struct jobspec *spec = jobspec_for(core, &core->request);
-    if (!spec || !shape_is_flexible(&spec->shape))
+    struct jobspec *spec = jobspec_for(core, asked);
+    if (!spec || !(shape_is_flexible(&spec->shape) || spec->shape.layout_count > 1))
         return spec;
     if (site_terms(core, job_owner_of(request), spec, &terms) == RS_NO_MEMORY)
         return NULL;
     if (!terms)
         return spec;
+    if (!shape_is_flexible(&spec->shape)) {
+        /* On smaller nodes it would take more of them than it counts as. */
+        for (uint32_t i = 0; i < spec->shape.layout_count; i++)
+            if (spec->shape.layouts[i].node_count > terms->limits.most_alone[RS_NODES])
+                request->nodes = spec->shape.layouts->node_count;
+        return jobspec_for(core, asked);
+    }
     request->most_nodes = layout_most_nodes_within(spec->shape.layouts, terms->limits.most_alone);
     if (!request->most_nodes)
         request_keep_packed(request);
-    return jobspec_for(core, &core->request);
+    return jobspec_for(core, asked);
 }
 
-/* Finds the stricter shapes that the job first waits for, by changing the request being read. False
+/* Finds the stricter shapes that the job first waits for, by changing the request. False
  * when out of memory. */
-static bool find_patience(struct rs_core *core, const struct shape *usual, uint32_t most_leaves,
-                          struct patience patience[PATIENCE_KINDS])
+static bool find_patience(struct rs_core *core, struct request *asked, const struct shape *usual,
+                          uint32_t most_leaves, struct patience patience[PATIENCE_KINDS])
 {
-    struct rs_request *request = core->request.components;
+    struct rs_request *request = asked->components;
     const struct layout *layout = usual->layouts;
 
     request_keep_packed(request);
     if (layout->tasks && request->split_after_us) {
-        struct jobspec *packed = jobspec_for(core, &core->request);
+        struct jobspec *packed = jobspec_for(core, asked);
         if (!packed)
             return false;
         if (!packed->shape.never)
@@ -88,8 +96,7 @@ static bool find_patience(struct rs_core *core, const struct shape *usual, uint3
         request->segment_nodes = UINT32_MAX;
         request->patience_us = seconds_as_us(core->settings[SETTING_PATIENCE]);
     }
-    patience[FOR_TOPOLOGY] =
-        (struct patience){jobspec_for(core, &core->request), request->patience_us};
+    patience[FOR_TOPOLOGY] = (struct patience){jobspec_for(core, asked), request->patience_us};
     return patience[FOR_TOPOLOGY].spec != NULL;
 }
 
@@ -102,18 +109,18 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
         return status;
     uint32_t most_leaves = request->most_leaves;
     struct patience patience[PATIENCE_KINDS] = {{0}};
-    struct jobspec *spec = usual_spec(core);
+    struct jobspec *spec = usual_spec(core, &core->request);
     if (!spec)
         return RS_NO_MEMORY;
     enum rs_reason never = spec->shape.never;
     if (never)
         return reject(core, event->job, never);
-    if (!find_patience(core, &spec->shape, most_leaves, patience))
+    if (!find_patience(core, &core->request, &spec->shape, most_leaves, patience))
         return RS_NO_MEMORY;
     uint32_t slot = job_create(core, event->job, spec, request);
     if (!slot)
         return RS_NO_MEMORY;
-    memcpy(core->jobs[slot].gate.patience, patience, sizeof patience);
+    memcpy(core->jobs[slot].eligibility.patience, patience, sizeof patience);
     status = admit(core, slot);
     if (status == RS_OK)
         never = why_never(&core->jobs[slot]);
@@ -121,7 +128,7 @@ static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
         job_forget(core, slot);
         return never ? reject(core, event->job, never) : status;
     }
-    if (!gates_admit(core, slot, request)) {
+    if (!eligibility_admit(core, slot, request)) {
         job_forget(core, slot);
         return RS_NO_MEMORY;
     }
@@ -191,7 +198,7 @@ static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
         return status;
     if (event->started_us < 0 || event->started_us > core->now_us)
         return RS_INVALID;
-    struct jobspec *spec = usual_spec(core);
+    struct jobspec *spec = usual_spec(core, &core->request);
     uint32_t slot = spec ? job_create(core, event->job, spec, core->request.components) : NO_JOB;
     if (!slot)
         return RS_NO_MEMORY;
@@ -206,25 +213,25 @@ static enum rs_status requeue(struct rs_core *core, uint32_t slot, bool ran)
 {
     struct job_slot *job = &core->jobs[slot];
 
-    if (!decision_reserve(core, 0))
+    if (!decision_reserve(&core->decisions, 0))
         return RS_NO_MEMORY;
     job_release(core, slot);
     core->stats.waiting++;
-    job->state = JOB_GATED;
-    job->gate.begin_us = core->now_us + (ran ? core->requeue_delay_us : 0);
+    job->state = JOB_INELIGIBLE;
+    job->eligibility.begin_us = core->now_us + (ran ? core->requeue_delay_us : 0);
     if (ran)
         job->submit_us = core->now_us;
     /* An adopted job may have run in a shape, or beyond a limit, that could never start here. */
     if (why_never(job))
         job_reject(core, slot, why_never(job));
     else
-        gates_pass(core, slot);
+        eligibility_check(core, slot);
     return RS_OK;
 }
 
 static enum rs_status report_attempt(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slot_by_id, event->job);
+    uint32_t slot = map_find(&core->slots.by_id, event->job);
 
     if (!slot)
         return RS_UNKNOWN;
@@ -243,13 +250,13 @@ static enum rs_status report_attempt(struct rs_core *core, const struct rs_event
     if (event->kind != RS_ENDED && job->state != JOB_STOPPING)
         return requeue(core, slot, event->kind == RS_REQUEUED);
     job_release(core, slot);
-    gates_note_end(core, slot, !event->failed && job->state != JOB_STOPPING);
+    eligibility_note_end(core, slot, !event->failed && job->state != JOB_STOPPING);
     return RS_OK;
 }
 
 static enum rs_status cancel(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slot_by_id, event->job);
+    uint32_t slot = map_find(&core->slots.by_id, event->job);
 
     if (!slot)
         return RS_UNKNOWN;
@@ -257,32 +264,32 @@ static enum rs_status cancel(struct rs_core *core, const struct rs_event *event)
     if (job->state >= JOB_STARTING) {
         struct rs_decision stop = {
             .kind = RS_STOP, .reason = RS_STOP_CANCELLED, .job = job->id, .attempt = job->attempt};
-        if (job->state != JOB_STOPPING && !decision_add(core, &stop))
+        if (job->state != JOB_STOPPING && !decision_add(&core->decisions, &stop))
             return RS_NO_MEMORY;
         job->state = JOB_STOPPING;
         return RS_OK;
     }
-    gates_withdraw(core, slot);
+    eligibility_withdraw(core, slot);
     core->stats.waiting--;
-    gates_note_end(core, slot, false);
+    eligibility_note_end(core, slot, false);
     return RS_OK;
 }
 
 static enum rs_status hold_or_release(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slot_by_id, event->job);
+    uint32_t slot = map_find(&core->slots.by_id, event->job);
     bool held = event->kind == RS_HOLD;
 
     if (!slot)
         return RS_UNKNOWN;
     struct job_slot *job = &core->jobs[slot];
-    if (job->gate.held == held)
+    if (job->eligibility.held == held)
         return RS_OK;
     /* On a job that runs, it takes effect if the job is requeued. */
-    job->gate.held = held;
+    job->eligibility.held = held;
     if (job->state < JOB_STARTING) {
-        gates_withdraw(core, slot);
-        gates_pass(core, slot);
+        eligibility_withdraw(core, slot);
+        eligibility_check(core, slot);
     }
     return RS_OK;
 }

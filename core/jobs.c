@@ -4,7 +4,7 @@
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
 #include "core/decisions.h"
-#include "core/gates.h"
+#include "core/eligibility.h"
 #include "core/mix.h"
 #include "core/placement/flat.h"
 #include "core/queue/queue.h"
@@ -15,30 +15,30 @@
 
 static bool add_unused_slot(struct rs_core *core)
 {
-    size_t slot = core->slot_count ? core->slot_count : NO_JOB + 1;
+    size_t slot = core->slots.count ? core->slots.count : NO_JOB + 1;
 
-    if (slot == UINT32_MAX || !ARRAY_RESERVE(core->jobs, core->job_capacity, slot + 1) ||
-        !ARRAY_RESERVE(core->entries, core->entry_capacity, slot + 1) ||
-        !ARRAY_RESERVE(core->timer_entries, core->timer_capacity, slot + 1))
+    if (slot == UINT32_MAX || !ARRAY_RESERVE(core->jobs, core->slots.job_capacity, slot + 1) ||
+        !ARRAY_RESERVE(core->entries, core->slots.entry_capacity, slot + 1) ||
+        !ARRAY_RESERVE(core->ineligible.timer_entries, core->ineligible.timer_capacity, slot + 1))
         return false;
     core->jobs[slot] = (struct job_slot){0};
-    core->slot_count = slot + 1;
-    core->first_unused = (uint32_t)slot;
+    core->slots.count = slot + 1;
+    core->slots.first_unused = (uint32_t)slot;
     return true;
 }
 
 uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
                     const struct rs_request *request)
 {
-    if ((!core->first_unused && !add_unused_slot(core)) ||
-        !map_add(&core->slot_by_id, id, core->first_unused))
+    if ((!core->slots.first_unused && !add_unused_slot(core)) ||
+        !map_add(&core->slots.by_id, id, core->slots.first_unused))
         return NO_JOB;
 
-    uint32_t slot = core->first_unused;
+    uint32_t slot = core->slots.first_unused;
     struct job_slot *job = &core->jobs[slot];
-    core->first_unused = job->next_unused;
+    core->slots.first_unused = job->next_unused;
     job->id = id;
-    job->serial = ++core->last_serial;
+    job->serial = ++core->slots.last_serial;
     job->spec = spec;
     job->attempt = 0;
     job->limit_us = request->limit_us;
@@ -47,7 +47,7 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
     job->passed_with = 0;
     job->owner = job_owner_of(request);
     job->no_requeue = request->no_requeue;
-    job->gate = (struct gate){.usual_spec = spec};
+    job->eligibility = (struct eligibility){.usual_spec = spec};
     return slot;
 }
 
@@ -61,25 +61,25 @@ void job_forget(struct rs_core *core, uint32_t slot)
         job->spans = NULL;
         job->span_capacity = 0;
     }
-    map_remove(&core->slot_by_id, job->id);
+    map_remove(&core->slots.by_id, job->id);
     job->serial = 0;
     job->dependent_count = 0;
-    job->next_unused = core->first_unused;
-    core->first_unused = slot;
+    job->next_unused = core->slots.first_unused;
+    core->slots.first_unused = slot;
 }
 
 void jobs_clear(struct rs_core *core)
 {
-    for (size_t slot = NO_JOB + 1; slot < core->slot_count; slot++) {
+    for (size_t slot = NO_JOB + 1; slot < core->slots.count; slot++) {
         free(core->jobs[slot].spans);
         free(core->jobs[slot].dependents);
     }
-    free(core->timer_entries);
-    free(core->arrays);
-    map_clear(&core->array_by_id);
+    free(core->ineligible.timer_entries);
+    free(core->ineligible.arrays);
+    map_clear(&core->ineligible.array_by_id);
     free(core->jobs);
     free(core->entries);
-    map_clear(&core->slot_by_id);
+    map_clear(&core->slots.by_id);
 }
 
 static void begin_placement(struct rs_core *core, uint32_t slot)
@@ -183,7 +183,7 @@ static void hold(struct rs_core *core, uint32_t slot, const struct rs_span *span
     job->start_us = start_us;
     job->attempt++;
     job->preempted = false;
-    gates_note_start(core, slot);
+    eligibility_note_start(core, slot);
     core->stats.running++;
     site_count(core, job, USED, true);
     space_claim(&core->live, spans, span_count);
@@ -200,12 +200,12 @@ bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *propo
     assert(job->state == JOB_WAITING || job->state == JOB_PLANNED);
     assert(site_permits_start(core, job, proposal));
     if (!ARRAY_RESERVE(job->spans, job->span_capacity, proposal->span_count) ||
-        !decision_add(core, &(struct rs_decision){.kind = RS_START,
-                                                  .job = job->id,
-                                                  .attempt = job->attempt + 1,
-                                                  .spans = proposal->spans,
-                                                  .span_count = proposal->span_count,
-                                                  .tightest = proposal->tightest}))
+        !decision_add(&core->decisions, &(struct rs_decision){.kind = RS_START,
+                                                              .job = job->id,
+                                                              .attempt = job->attempt + 1,
+                                                              .spans = proposal->spans,
+                                                              .span_count = proposal->span_count,
+                                                              .tightest = proposal->tightest}))
         return false;
     if (job->state == JOB_WAITING)
         queue_remove(core, slot);
@@ -222,7 +222,7 @@ bool job_adopt(struct rs_core *core, uint32_t slot, const struct rs_event *event
     if (!ARRAY_RESERVE(job->spans, job->span_capacity, event->span_count))
         return false;
     job->state = JOB_RUNNING;
-    job->gate.announced = true;
+    job->eligibility.announced = true;
     job->attempt = event->attempt ? event->attempt - 1 : 0;
     hold(core, slot, event->spans, event->span_count, event->started_us);
     return true;
@@ -247,11 +247,11 @@ bool job_reject(struct rs_core *core, uint32_t slot, enum rs_reason reason)
     struct rs_decision no = {.kind = RS_REJECT, .job = core->jobs[slot].id, .reason = reason};
 
     assert(core->jobs[slot].state < JOB_STARTING);
-    if (!decision_add(core, &no))
+    if (!decision_add(&core->decisions, &no))
         return false;
-    gates_withdraw(core, slot);
+    eligibility_withdraw(core, slot);
     core->stats.waiting--;
-    gates_note_end(core, slot, false);
+    eligibility_note_end(core, slot, false);
     return true;
 }
 
@@ -268,7 +268,7 @@ bool job_preempt(struct rs_core *core, uint32_t slot, int64_t grace_us, bool req
     assert(job->state >= JOB_STARTING);
     if (job->preempted || job->state == JOB_STOPPING)
         return true;
-    if (!decision_add(core, &stop))
+    if (!decision_add(&core->decisions, &stop))
         return false;
     job->preempted = true;
     if (!stop.requeue)

@@ -1,5 +1,5 @@
 /* Why a job is pending, as squeue's REASON column would say. */
-#include "core/gates.h"
+#include "core/eligibility.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -8,7 +8,7 @@ static enum rs_reason why_by_room(struct rs_core *core, const struct job_slot *j
     struct jobspec *spec = job->spec;
 
     if (!jobspec_fits_up(core, spec))
-        return spec == job->gate.usual_spec ? RS_LATER_NODES_DOWN : RS_LATER_FRAGMENTED;
+        return spec == job->eligibility.usual_spec ? RS_LATER_NODES_DOWN : RS_LATER_FRAGMENTED;
     if (shape_fits(&core->search, &core->live, &spec->shape))
         return RS_LATER_QUEUE;
     return space_has_totals(&core->live, &spec->request) ? RS_LATER_FRAGMENTED : RS_LATER_BUSY;
@@ -16,12 +16,12 @@ static enum rs_reason why_by_room(struct rs_core *core, const struct job_slot *j
 
 enum rs_reason rs_why_waiting(struct rs_core *core, uint64_t job)
 {
-    uint32_t slot = map_find(&core->slot_by_id, job);
+    uint32_t slot = map_find(&core->slots.by_id, job);
 
     if (!slot || core->jobs[slot].state >= JOB_STARTING)
         return RS_REASON_NONE;
-    if (core->jobs[slot].state == JOB_GATED)
-        return gates_why(&core->jobs[slot]);
+    if (core->jobs[slot].state == JOB_INELIGIBLE)
+        return eligibility_why(&core->jobs[slot]);
     enum rs_reason reason = site_why_waiting(core, slot, why_by_room(core, &core->jobs[slot]));
     bool unseen = reason == RS_LATER_QUEUE && core->queue_rule->has_yet_to_see &&
                   core->queue_rule->has_yet_to_see(core, slot);

@@ -8,33 +8,15 @@
  * - start_due: the jobs whose time has come start.
  * - reserve_or_start: each new job takes the earliest gap that holds its time limit. Jobs beyond
  *   the depth or the window get no reservation, and start only where they disturb none. */
+#include "core/queue/conservative.h"
+
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/plan/plan.h"
 #include "core/queue/backfill.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
-
-struct conservative {
-    struct plan plan;
-    uint32_t depth; /* 0: the plan's default */
-    int64_t window_us;
-
-    /* In order of arrival. Those past `count` are spare, and keep their memory for the next. */
-    struct reservation *reservations;
-    size_t count, made, capacity;
-    struct reservation trial; /* for a job beyond the depth */
-
-    int64_t next_start_us;
-    size_t specs_seen;
-    uint64_t roster_seen;
-    bool needs_nodes; /* the plan must name nodes, from here on */
-    bool outdated, gained_room;
-    bool starting;           /* the job being held is one that this rule starts */
-    struct reservation *due; /* and this is its booked reservation, if it has one */
-};
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
 {

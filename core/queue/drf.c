@@ -1,32 +1,12 @@
 /* The rule "drf": dominant resource fairness between accounts, each of which keeps its own order.
  * The accounts that have jobs get equal quotas. What one leaves idle is lent, and is reclaimed by
  * preemption. */
+#include "core/queue/drf.h"
+
 #include "core/array.h"
 #include "core/jobs.h"
-#include "core/queue/preemptors.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
-
-enum { GPUS, CPUS, MEMORY, RESOURCES };
-
-struct account {
-    double held[RESOURCES]; /* whole numbers, so that sums are exact */
-    uint32_t running;
-    uint32_t head;         /* its first waiting job, until it has had its turn in this pass */
-    uint64_t claim_serial; /* of the waiting job for which it has reclaimed room, or 0 */
-    bool done;
-};
-
-struct drf {
-    struct account *accounts;
-    size_t count, capacity;
-    struct map index_by_account; /* from 1 */
-    double total[RESOURCES];
-    uint64_t health_seen;
-    bool counted; /* the accounts know of every running job */
-    struct victims victims;
-    struct preemptors preemptors;
-};
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
 {

@@ -1,37 +1,18 @@
 /* The rules "srtf" and "tiresias", and plugins that preempt. Jobs start in the rule's order
  * where they fit, and one that does not fit preempts if its victims would make room. A built-in
  * rule ranks the running jobs; a plugin is asked what each would cost. */
+#include "core/queue/preemptive.h"
+
 #include <stdlib.h>
 
 #include "core/array.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/queue/iterator.h"
-#include "core/queue/preemptors.h"
 #include "core/queue/rule.h"
-#include "core/queue/victim_ranking.h"
 
 /* The most searches for victims that may fail in one pass. Each may cost a question about every
  * running job. */
 #define FAILED_SEARCHES_A_PASS 4
-
-struct preemptive {
-    struct victims victims;
-    struct preemptors preemptors;
-    struct queue_iterator iterator;
-
-    struct victim_ranking
-        ranking; /* it has no function under a plugin, and is then not looked at */
-
-    /* For a plugin, the jobs that may be preempted, as of the first search of a pass. */
-    struct exposed {
-        uint32_t slot;
-        struct rs_job_view view;
-    } * exposed;
-    size_t exposed_count, exposed_capacity;
-
-    bool listed; /* the ranking or the exposed list is up to date for this pass */
-};
 
 static void destroy(void *state)
 {

@@ -53,11 +53,11 @@ static struct shape_queue *queue_for(struct rs_core *core, const struct job_slot
 bool queue_admit(struct rs_core *core, struct job_slot *job)
 {
     for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
-        struct jobspec *spec = job->gate.patience[kind].spec;
+        struct jobspec *spec = job->eligibility.patience[kind].spec;
         if (spec && !(job->patient_queues[kind] = queue_for(core, job, spec)))
             return false;
     }
-    job->usual_queue = queue_for(core, job, job->gate.usual_spec);
+    job->usual_queue = queue_for(core, job, job->eligibility.usual_spec);
     return job->usual_queue != NULL;
 }
 

@@ -16,9 +16,9 @@ void queues_clear(struct queues *queues);
 
 static inline struct shape_queue *queue_of(const struct job_slot *job)
 {
-    return job->spec == job->gate.usual_spec
+    return job->spec == job->eligibility.usual_spec
                ? job->usual_queue
-               : job->patient_queues[job->spec == job->gate.patience[FOR_PACKING].spec];
+               : job->patient_queues[job->spec == job->eligibility.patience[FOR_PACKING].spec];
 }
 
 /* A job becomes eligible, or is taken away while it waits. The queue rule hears of it. */

@@ -7,11 +7,12 @@
  * it delays the head. That costs little, and one more job is on time. Such jobs hold only a
  * share of the cluster, so the queue moves, and delay one head only so long, so the largest job
  * starts. */
+#include "core/queue/rail.h"
+
 #include "core/array.h"
 #include "core/base/doublings.h"
 #include "core/base/time.h"
 #include "core/jobs.h"
-#include "core/queue/head_reservation.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
 
@@ -19,22 +20,6 @@
 /* A pass looks at only this many urgent jobs, the oldest, which bounds its cost when a flood of
  * them arrives. It changes decisions, so docs/policies.md states it. */
 #define MOST_URGENT 2048
-
-struct rail {
-    struct head_reservation reservation; /* first: see head_reservation.h */
-
-    /* The small jobs that could still be on time, by arrival. Some may have started or gone. */
-    struct small_job {
-        uint64_t serial;
-        int64_t arrived_us;
-        uint32_t slot;
-    } * small;
-    size_t small_first, small_count, small_capacity; /* those before the first are forgotten */
-
-    uint64_t passers_size; /* of the running jobs that passed */
-    uint64_t head_serial;
-    int64_t passing_until_us; /* the head's first reserved time, plus most_delay */
-};
 
 static enum rs_status create(struct rs_core *core, const struct rs_config *config)
 {

@@ -10,7 +10,7 @@
 
 bool backfill_queue_reserve(struct slurm *slurm)
 {
-    size_t slots = slurm->core->slot_count;
+    size_t slots = slurm->core->slots.count;
 
     return ARRAY_RESERVE(slurm->backfill_queue.jobs, slurm->backfill_queue.capacity,
                          slots < MOST_KEPT ? slots : MOST_KEPT);

@@ -102,7 +102,7 @@ static struct job_class *job_class_for(struct slurm *slurm, const struct job_slo
 bool job_classes_admit(struct slurm *slurm, uint32_t slot)
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
-    size_t slots = slurm->core->slot_count;
+    size_t slots = slurm->core->slots.count;
 
     if (!ARRAY_RESERVE(slurm->job_states, slurm->job_state_capacity, slots) ||
         !ARRAY_RESERVE(slurm->ends, slurm->end_capacity, slots) ||
@@ -113,9 +113,9 @@ bool job_classes_admit(struct slurm *slurm, uint32_t slot)
 
     struct slurm_job_state *job_state = &slurm->job_states[slot];
     job_state->may_preempt_us = 0;
-    job_state->usual = job_class_for(slurm, job, job->gate.usual_spec);
+    job_state->usual = job_class_for(slurm, job, job->eligibility.usual_spec);
     for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
-        struct jobspec *spec = job->gate.patience[kind].spec;
+        struct jobspec *spec = job->eligibility.patience[kind].spec;
         if (spec && !(job_state->patient[kind] = job_class_for(slurm, job, spec)))
             return false;
     }

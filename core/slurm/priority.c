@@ -123,7 +123,7 @@ static double weigh_age(const struct slurm *slurm, const struct job_slot *job)
 {
     const struct rs_priority *weights = &slurm->site->priority;
 
-    if (!weights->age || job->state == JOB_GATED)
+    if (!weights->age || job->state == JOB_INELIGIBLE)
         return 0;
     int64_t until_us = job->state >= JOB_STARTING
                            ? fair_tree_calculated_us(slurm->site, job->start_us)
@@ -156,7 +156,7 @@ struct rs_job_priority priority_factors(const struct slurm *slurm, uint32_t slot
 
     factors.age = weigh_age(slurm, job);
     factors.fair_share = weigh_fair_share(slurm, job_class);
-    factors.priority = job->gate.held ? 0 : priority_of(slurm, job_class, slot);
+    factors.priority = job->eligibility.held ? 0 : priority_of(slurm, job_class, slot);
     return factors;
 }
 

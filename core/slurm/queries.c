@@ -5,7 +5,7 @@
 
 static uint32_t find_job(const struct rs_core *core, uint64_t job)
 {
-    return core->queue_rule == &SLURM_RULE ? map_find(&core->slot_by_id, job) : NO_JOB;
+    return core->queue_rule == &SLURM_RULE ? map_find(&core->slots.by_id, job) : NO_JOB;
 }
 
 /* Fills as much of the caller's struct as both sides know, but for the size that it begins with. */

@@ -116,9 +116,10 @@ static inline struct job_class *job_class_of(const struct slurm *slurm, uint32_t
 {
     const struct job_slot *job = &slurm->core->jobs[slot];
 
-    return job->spec == job->gate.usual_spec
+    return job->spec == job->eligibility.usual_spec
                ? slurm->job_states[slot].usual
-               : slurm->job_states[slot].patient[job->spec == job->gate.patience[FOR_PACKING].spec];
+               : slurm->job_states[slot]
+                     .patient[job->spec == job->eligibility.patience[FOR_PACKING].spec];
 }
 
 #endif

@@ -171,5 +171,6 @@ int main(void)
         cmocka_unit_test(only_a_cluster_with_domains_is_filled_node_by_node),
     };
 
+    rig_checks_core = false; /* its work would be counted */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

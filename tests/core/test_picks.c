@@ -196,7 +196,7 @@ static void check_against(void (*twin)(struct trial *), const char *rule, bool t
 
         rig_submit(trial.core, 0, 1,
                    (struct rs_request){.nodes = trial.wanted, .gpus = 8 * trial.wanted});
-        uint32_t slot = map_find(&trial.core->slot_by_id, 1);
+        uint32_t slot = map_find(&trial.core->slots.by_id, 1);
         assert_true(job_gather(trial.core, slot, NULL));
         job_pick_future_nodes(trial.core, slot, planned);
         rig_decide(trial.core, 0);

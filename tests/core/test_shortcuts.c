@@ -1,6 +1,6 @@
 /* The queue rules' shortcuts against their slow twins. Two cores get the same seeded events. The
  * slow one has a preemptive rule as a plugin, which is asked about every running job; it places
- * each heir anew, remembers no refusal, and keeps a timeline for each node. */
+ * each preemptor anew, has no no-fit cache, and keeps a timeline for each node. */
 #include <stdlib.h>
 
 #include "core/plan/plan.h"
@@ -9,6 +9,7 @@
 #include "core/queue/place_cache.h"
 #include "core/railsim_policy.h"
 #include "input/units.h"
+#include "tests/support/core_check.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
@@ -170,6 +171,7 @@ static void decide_and_compare(struct trial *trial)
     assert_int_equal(rs_decide(trial->fast, trial->minute * MINUTE_US, &fast_wake_us), RS_OK);
     assert_int_equal(rs_decide(trial->slow, trial->minute * MINUTE_US, &slow_wake_us), RS_OK);
     assert_int_equal(fast_wake_us, slow_wake_us);
+    core_check(trial->fast);
     for (const struct rs_decision *slow; (slow = rs_next_decision(trial->slow));) {
         const struct rs_decision *fast = rs_next_decision(trial->fast);
         if (!fast || !are_same(fast, slow)) {

@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 
+#include "tests/support/core_check.h"
+
 enum { MOST_NODES = 256 };
 
 void (*rig_fail_allocation)(unsigned which);
+bool rig_checks_core = true;
 
 struct tries {
     unsigned which, most;
@@ -74,6 +77,8 @@ enum rs_status rig_try_pass(struct rs_core *core, int64_t now_us, int64_t *wake_
 
     for (struct tries tries = {0}; try_again(&tries, status);)
         status = rs_decide(core, now_us, wake_us);
+    if (rig_checks_core && status == RS_OK)
+        core_check(core);
     return status;
 }
 
@@ -133,6 +138,8 @@ const char *rig_decide(struct rs_core *core, int64_t now_us)
     int64_t wake_us;
 
     assert_int_equal(rs_decide(core, now_us, &wake_us), RS_OK);
+    if (rig_checks_core)
+        core_check(core);
     for (const struct rs_decision *decision; (decision = rs_next_decision(core));)
         text = text_printf("%s%s%s", text, *text ? " " : "", decision_text(decision));
     return text;

@@ -20,6 +20,9 @@ struct rig_shape {
  * before each try which allocation of it should fail, from 1, and 0 afterwards. */
 extern void (*rig_fail_allocation)(unsigned which);
 
+/* Unless a test clears this, core_check follows every pass that the rig runs. */
+extern bool rig_checks_core;
+
 struct rs_core *rig_create(struct rig_shape shape, struct rs_config config);
 
 enum rs_status rig_try(struct rs_core *core, int64_t now_us, struct rs_event event);

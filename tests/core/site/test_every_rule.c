@@ -185,6 +185,31 @@ static void a_job_in_a_shorter_gap_passes_a_longer_one_of_its_shape(void **state
     }
 }
 
+static void a_job_takes_no_more_nodes_than_it_counts_as(void **state)
+{
+    const struct rs_node nodes[] = {RIG_NODE(8, 1, 64, 1024), RIG_NODE(4, 1, 64, 1024),
+                                    RIG_NODE(4, 1, 64, 1024)};
+    const struct rs_qos qos[] = {{.each_user = AT_MOST(RS_NODES, 1)}};
+    struct rs_site site = prompt_site();
+    const char *rule;
+
+    (void)state;
+    SET_TABLE(site, qos, qos_count, qos);
+    for_each_rule(rule) {
+        struct rs_core *core =
+            rig_create((struct rig_shape){.nodes = LENGTH_OF(nodes)},
+                       (struct rs_config){.nodes = nodes, .queue = rule, .site = &site});
+
+        rig_submit(core, 0, 1, (struct rs_request){.gpus = 8, .limit_us = 100});
+        assert_string_equal(rig_decide(core, 0), "1=0:ff");
+        rig_submit(core, 0, 2, (struct rs_request){.gpus = 8, .limit_us = 100, .qos = 1});
+        assert_string_equal(rig_decide(core, 0), "");
+        rig_end(core, 100, 1);
+        assert_string_equal(rig_decide(core, 100), "2=0:ff");
+        rs_destroy(core);
+    }
+}
+
 static void a_rule_s_traits_agree_with_the_list_of_each_setting(void **state)
 {
     const char *rule;
@@ -209,6 +234,7 @@ int main(void)
         cmocka_unit_test(the_core_wakes_when_the_head_can_no_longer_end_in_time),
         cmocka_unit_test(a_start_is_planned_around_a_coming_reservation),
         cmocka_unit_test(a_job_in_a_shorter_gap_passes_a_longer_one_of_its_shape),
+        cmocka_unit_test(a_job_takes_no_more_nodes_than_it_counts_as),
         cmocka_unit_test(a_rule_s_traits_agree_with_the_list_of_each_setting),
     };
 

@@ -47,7 +47,7 @@ static struct rs_core *create_varied(uint64_t seed)
 /* May cancel a job that waits, and end or requeue one that runs. */
 static void disturb(struct rs_core *core, struct dice *dice, int64_t now_us)
 {
-    uint32_t slot = 1 + roll(dice, (uint32_t)core->slot_count - 1);
+    uint32_t slot = 1 + roll(dice, (uint32_t)core->slots.count - 1);
     uint32_t running = tree_first(core->entries, core->running);
 
     if (!roll(dice, 4) && core->jobs[slot].serial && core->jobs[slot].state == JOB_PLANNED)

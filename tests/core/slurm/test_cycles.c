@@ -3,6 +3,7 @@
 #include "core/base/time.h"
 #include "core/railsim_site.h"
 #include "core/slurm/backfill_plan.h"
+#include "tests/support/core_check.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
 
@@ -143,6 +144,8 @@ static struct run run_site(const struct rs_site *site, uint64_t seed, enum drive
             note_due_jobs(&run, now_us);
         if (called)
             assert_int_equal(rs_decide(run.core, now_us, &wake_us), RS_OK);
+        if (called && driver != ALL_THE_TIME)
+            core_check(run.core);
         take_decisions(&run, now_us);
         if (checked)
             check_due_jobs(&run, now_us);

@@ -1,0 +1,77 @@
+/* A site's limits and partitions, as the program shows them under each queue rule. */
+#include "core/railsim.h"
+#include "tests/support/harness.h"
+#include "tests/support/query.h"
+
+#define SBATCH "sbatch --parsable --gpus-per-node=8 -t60 --wrap 'sleep 9000' "
+
+/* Each user may hold 32 GPUs, and the account 48 of the 96. */
+static const char *write_site(void)
+{
+    scratch_file("sacctmgr-qos.txt", "Name|MaxTRES|MaxTRESPU|MaxJobsPU\n"
+                                     "normal||gres/gpu=32|\nfew|node=2||1\n");
+    scratch_file("sacctmgr-assoc.txt", "Cluster|Account|User|GrpTRES|QOS|Def QOS\n"
+                                       "lab|root|||normal,few|normal\n"
+                                       "lab| team||gres/gpu=48|normal,few|normal\n"
+                                       "lab|  team|ann||normal,few|normal\n"
+                                       "lab|  team|bob||normal,few|normal\n");
+    return scratch_file("slurm.conf",
+                        "ClusterName=lab\nSelectType=select/cons_tres\nGresTypes=gpu\n"
+                        "AccountingStorageType=accounting_storage/slurmdbd\n"
+                        "AccountingStorageEnforce=associations,limits,qos\n"
+                        "AccountingStorageTRES=gres/gpu\nDefMemPerCPU=1000\n"
+                        "NodeName=n[01-12] CPUs=16 RealMemory=64000 Gres=gpu:h100:8\n"
+                        "PartitionName=gpu Nodes=ALL Default=YES\n"
+                        "PartitionName=shut Nodes=ALL State=DOWN\n");
+}
+
+static void every_rule_gives_slurm_s_reason_for_a_job_that_the_site_holds_back(void **state)
+{
+    const char *commands =
+        scratch_file("commands.txt", SBATCH
+                     "--uid=ann -N4\n" SBATCH "--uid=ann -N1\n" SBATCH "--uid=bob -N3\n" SBATCH
+                     "--uid=bob -N1 -p shut\n" SBATCH "--uid=bob -N1 -q few\n" SBATCH
+                     "--uid=bob -N1 -q few\n" SBATCH "--uid=ann -N3 -q few\n"
+                     "advance 100\nsqueue -h -Si -o '%t %r'\n");
+
+    (void)state;
+    for (size_t i = 0; rs_queue_rule_name(i); i++) {
+        const char *const argv[] = {
+            railsim_path(),        "console", "--cluster", write_site(), "--queue",
+            rs_queue_rule_name(i), NULL};
+
+        assert_string_equal(run_program(argv, commands).out,
+                            "1\n2\n3\n4\n5\n6\n7\nR None\nPD QOSMaxGRESPerUser\nPD AssocGrpGRES\n"
+                            "PD PartitionDown\nR None\nPD QOSMaxJobsPerUserLimit\n"
+                            "PD QOSMaxNodePerJobLimit\n");
+    }
+}
+
+static void no_rule_runs_96_gpus_under_a_cap_of_48(void **state)
+{
+    const char *jobs = "submit,duration,gpus,user,account\n";
+
+    (void)state;
+    for (int job = 0; job < 12; job++)
+        jobs = text_printf("%s0,3600,8,%s,team\n", jobs, job % 2 ? "ann" : "bob");
+    for (size_t i = 0; rs_queue_rule_name(i); i++) {
+        const char *db = scratch_path(text_printf("%zu.db", i));
+
+        assert_int_equal(run_command(railsim_path(), "run", "--cluster", write_site(), "--trace",
+                                     scratch_file("jobs.csv", jobs), "--queue",
+                                     rs_queue_rule_name(i), "--db", db)
+                             .status,
+                         0);
+        assert_string_equal(database_text(db, "SELECT sum(gpus) FROM jobs WHERE start_s < 1800"),
+                            "48");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_rule_gives_slurm_s_reason_for_a_job_that_the_site_holds_back),
+        cmocka_unit_test(no_rule_runs_96_gpus_under_a_cap_of_48)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,347 @@
+#include "tests/support/core_check.h"
+
+#include "core/queue/conservative.h"
+#include "core/queue/drf.h"
+#include "core/queue/preemptive.h"
+#include "core/queue/queue.h"
+#include "core/queue/rail.h"
+#include "core/queue/rule.h"
+#include "core/slurm/state.h"
+#include "tests/support/harness.h"
+
+#define for_each_job(job, core)                                                          \
+    for (size_t slot = NO_JOB + 1; slot < (core)->slots.count; slot++)                   \
+        for (const struct job_slot *(job) = &(core)->jobs[slot]; (job) && (job)->serial; \
+             (job) = NULL)
+
+static bool runs(const struct job_slot *job)
+{
+    return job->state >= JOB_STARTING;
+}
+
+/* Checks the order and the least values, and returns the number of entries. */
+static uint32_t check_tree(const struct tree_entry *entries, uint32_t root)
+{
+    uint32_t count = 0;
+
+    for (uint32_t at = tree_first(entries, root); at; count++) {
+        uint32_t next = tree_next(entries, at);
+        int64_t least = entries[at].value;
+
+        for (int side = 0; side < 2; side++) {
+            const struct tree_entry *child = &entries[entries[at].child[side]];
+            if (entries[at].child[side] && child->least_value < least)
+                least = child->least_value;
+        }
+        assert_int_equal(entries[at].least_value, least);
+        assert_true(!next || tree_key_before(entries[at].key, entries[next].key));
+        at = next;
+    }
+    return count;
+}
+
+static void check_indices(const struct space *space)
+{
+    uint32_t by_free[RS_MAX_NODE_GPUS + 1] = {0}, empty = 0, impaired = 0;
+    uint64_t free_gpus = 0;
+
+    for (uint32_t node = 0; node < space->machine->node_count; node++) {
+        struct node_state state = space_node(space, node);
+        bool open = !state.down && !state.exclusive;
+        uint32_t gpus = bits_count(state.usable_gpus & ~state.held_gpus);
+
+        assert_int_equal(bitmap_has(space->empty, node), open && !state.holders);
+        assert_int_equal(bitmap_has(space_with_free(space, gpus), node), open);
+        by_free[gpus] += open;
+        free_gpus += open ? gpus : 0;
+        empty += open && !state.holders;
+        impaired += state.impaired;
+    }
+    assert_memory_equal(space->count_by_free, by_free, sizeof by_free);
+    assert_int_equal(space->free_gpus, free_gpus);
+    assert_int_equal(space->empty_count, empty);
+    assert_int_equal(space->impaired_count, impaired);
+}
+
+/* The space has the health of the cluster, and the jobs that are expected to end after that time.
+ */
+static void check_space(const struct rs_core *core, const struct space *space, int64_t after_us)
+{
+    struct space again = {0};
+
+    assert_true(space_init(&again, &core->machine));
+    for_each_job(job, core)
+        if (runs(job) && job->expected_end_us > after_us)
+            space_claim(&again, job->spans, job->span_count);
+    for (uint32_t node = 0; node < core->machine.node_count; node++) {
+        struct node_state kept = space_node(space, node), found = space_node(&again, node);
+
+        assert_int_equal(kept.down, core->up.nodes[node].down);
+        assert_int_equal(kept.usable_gpus, core->up.nodes[node].usable_gpus);
+        assert_int_equal(kept.held_gpus, found.held_gpus);
+        assert_int_equal(kept.holders, found.holders);
+        assert_int_equal(kept.free_cpus, found.free_cpus);
+        assert_int_equal(kept.free_memory_mib, found.free_memory_mib);
+    }
+    space_clear(&again);
+    check_indices(space);
+}
+
+static void check_jobs(const struct rs_core *core)
+{
+    uint32_t running = 0, waiting = 0, timed = 0, in_arrays = 0;
+
+    for_each_job(job, core) {
+        assert_int_equal(map_find(&core->slots.by_id, job->id), slot);
+        running += runs(job);
+        waiting += !runs(job);
+        timed += job->eligibility.timed;
+        in_arrays += job->eligibility.array != 0;
+        if (runs(job)) {
+            assert_int_equal(core->entries[slot].key.major, job->expected_end_us);
+            assert_true(job->expected_end_us >= core->no_overrun_before_us);
+        }
+    }
+    for (size_t i = 0; i < core->ineligible.array_count; i++)
+        in_arrays -= core->ineligible.arrays[i].members;
+    assert_int_equal(in_arrays, 0);
+    assert_int_equal(core->stats.running, running);
+    assert_int_equal(core->stats.waiting, waiting);
+    assert_int_equal(core->slots.by_id.count, running + waiting);
+    assert_int_equal(check_tree(core->entries, core->running), running);
+    assert_int_equal(check_tree(core->ineligible.timer_entries, core->ineligible.timers), timed);
+}
+
+static void check_queues(struct rs_core *core)
+{
+    uint32_t queued = 0, head = NO_JOB;
+
+    for (size_t i = 0; i < core->queues.active_count; i++) {
+        const struct shape_queue *queue = core->queues.active[i];
+        const struct jobspec *spec = queue->spec;
+
+        assert_true(queue->first && queue->active_at == i);
+        assert_int_equal(queue->first, tree_first(core->entries, queue->tree));
+        queued += check_tree(core->entries, queue->tree);
+        if (spec->health_seen == core->health_changes)
+            assert_int_equal(spec->fits_up, shape_fits(&core->search, &core->up, &spec->shape));
+    }
+    for_each_job(job, core) {
+        if (job->state != JOB_WAITING)
+            continue;
+        queued--;
+        if (core->queues.known_head &&
+            (!head || tree_key_before(core->entries[slot].key, core->entries[head].key)) &&
+            shape_fits(&core->search, &core->up, &job->spec->shape) &&
+            site_allows(core, job->terms) && !site_keeps_out(core, job))
+            head = (uint32_t)slot;
+    }
+    assert_int_equal(queued, 0);
+    assert_int_equal(core->queues.known_head, head);
+}
+
+static void check_usage(const struct rs_core *core)
+{
+    const struct usage_table *kept = &core->terms.usage;
+    struct usage_table again = {.items = calloc(kept->count + 1, sizeof *again.items)};
+
+    assert_non_null(again.items);
+    for_each_job(job, core)
+        if (job->terms &&
+            (runs(job) || (job->state == JOB_PLANNED && core->queue_rule == &CONSERVATIVE_RULE)))
+            limits_count(&job->terms->limits, &again, runs(job) ? USED : SET_ASIDE, true);
+    if (kept->count)
+        assert_memory_equal(kept->items + 1, again.items + 1, kept->count * sizeof *again.items);
+    free(again.items);
+}
+
+static void check_head_reservation(const struct rs_core *core, const struct head_reservation *head)
+{
+    uint32_t empty = core->up.empty_count;
+
+    if (head->needs_nodes) {
+        check_space(core, &head->shadow, head->shadow_us);
+        return;
+    }
+    for_each_job(job, core)
+        if (runs(job) && job->expected_end_us > head->shadow_us)
+            empty -= job->exclusive_nodes;
+    assert_int_equal(head->shadow.empty_count, empty);
+}
+
+static void check_rail(const struct rs_core *core, const struct rail *rail)
+{
+    uint64_t passers_size = 0;
+
+    for_each_job(job, core)
+        if (runs(job) && job->attempt == 1)
+            passers_size += job->passed_with;
+    assert_int_equal(rail->passers_size, passers_size);
+    check_head_reservation(core, &rail->reservation);
+}
+
+static bool is_in(struct rs_range range, uint32_t node)
+{
+    return node >= range.first_node && node - range.first_node < range.node_count;
+}
+
+/* Adds the jobs that the plan has on each node at that time, and returns how many take whole nodes
+ * that it does not name. */
+static uint32_t count_holders(const struct rs_core *core, const struct conservative *rule,
+                              int64_t at_us, uint32_t *holders)
+{
+    uint32_t unnamed = 0;
+
+    for_each_job(job, core)
+        for (uint32_t i = 0; runs(job) && job->expected_end_us > at_us && i < job->span_count; i++)
+            for (uint32_t node = 0; node < job->spans[i].node_count; node++)
+                holders[job->spans[i].first_node + node]++;
+    for (const struct reservation *at = rule->reservations; at < rule->reservations + rule->count;
+         at++) {
+        const struct job_slot *job = &core->jobs[at->slot];
+        if (at_us < at->start_us || at_us >= at->start_us + job->limit_us)
+            continue;
+        if (rule->plan.kind == &PLAN_BY_COUNT)
+            unnamed += job->spec->shape.layouts->node_count;
+        for (size_t i = 0; rule->plan.kind == &PLAN_BY_NODE && i < at->range_count; i++)
+            for (uint32_t node = 0; node < core->machine.node_count; node++)
+                holders[node] += is_in(at->ranges[i].nodes, node);
+    }
+    return unnamed;
+}
+
+static void check_plan_at(const struct rs_core *core, const struct conservative *rule,
+                          int64_t at_us)
+{
+    const struct plan *plan = &rule->plan;
+    uint32_t *holders = calloc(core->machine.node_count, sizeof *holders), idle = 0;
+
+    assert_non_null(holders);
+    uint32_t unnamed = count_holders(core, rule, at_us, holders);
+    bitmap_for_each(node, core->up.empty, 0, core->machine.node_count) {
+        idle += !holders[node];
+        if (plan->kind != &PLAN_BY_NODE)
+            continue;
+        const struct node_timeline *timeline =
+            &plan->node_profile.at[node_run_of(&plan->node_profile, node)].timeline;
+        const struct step *step = timeline->steps + timeline->count - 1;
+        while (step->at_us > at_us)
+            step--;
+        assert_true(step->free.seats <= 0 ? holders[node] > 0
+                                          : ALL_SEATS - step->free.seats == (int32_t)holders[node]);
+    }
+    free(holders);
+    if (plan->kind == &PLAN_BY_COUNT) {
+        const struct count_profile_step *steps = plan->count_profile.steps;
+        uint32_t step = FIRST_STEP;
+        while (steps[steps[step].next].at_us <= at_us)
+            step = steps[step].next;
+        assert_int_equal(steps[step].free, idle - unnamed);
+    }
+}
+
+/* The plan is compared now, and at the starts of the first and last reservations. */
+static void check_conservative(const struct rs_core *core, const struct conservative *rule)
+{
+    size_t planned = 0;
+
+    for_each_job(job, core)
+        planned += job->state == JOB_PLANNED;
+    assert_int_equal(rule->count, planned);
+    for (size_t i = 0; i < rule->count; i++)
+        assert_true(rule->reservations[i].start_us >= rule->next_start_us);
+    if (rule->outdated)
+        return;
+    check_plan_at(core, rule, core->now_us);
+    if (rule->count) {
+        check_plan_at(core, rule, rule->reservations->start_us);
+        check_plan_at(core, rule, rule->reservations[rule->count - 1].start_us);
+    }
+}
+
+static void check_drf(const struct rs_core *core, const struct drf *drf)
+{
+    for (size_t i = 0; i < drf->count; i++) {
+        uint32_t running = 0;
+        uint64_t memory_mib = 0;
+
+        for_each_job(job, core) {
+            if (!runs(job) || map_find(&drf->index_by_account, job->owner.account) != i + 1)
+                continue;
+            running++;
+            memory_mib += policy_view(core, job).memory_mib;
+        }
+        assert_int_equal(drf->accounts[i].running, running);
+        assert_int_equal(drf->accounts[i].held[MEMORY], memory_mib);
+    }
+}
+
+static void check_ranking(const struct rs_core *core, const struct victim_ranking *ranking)
+{
+    uint32_t exposed = 0;
+
+    for_each_job(job, core)
+        exposed += runs(job) && !job->preempted && !job->no_requeue;
+    assert_int_equal(check_tree(ranking->entries, ranking->reviews), exposed);
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ranked *item = &ranking->items[i];
+        const struct job_slot *job = &core->jobs[item->slot];
+        struct rs_job_view view = policy_view(core, job);
+
+        assert_true(runs(job) && job->serial == item->key.serial);
+        assert_true(!i || tree_key_before(item[-1].key, item->key));
+        if (ranking->entries[item->slot].key.major > core->now_us)
+            assert_int_equal(item->key.major, ranking->standing_of(core, &view).rank);
+    }
+}
+
+static void check_slurm(const struct rs_core *core, const struct slurm *slurm)
+{
+    const struct backfill_queue *queue = &slurm->backfill_queue;
+    uint32_t pending = 0, charged = 0, cached = 0;
+
+    for_each_job(job, core) {
+        pending += job->state == JOB_PLANNED;
+        charged += runs(job) && job_class_of(slurm, (uint32_t)slot)->owner.association;
+    }
+    for (size_t i = 0; i < slurm->active_count; i++) {
+        const struct job_class *job_class = slurm->active[i];
+
+        assert_true(job_class->first && job_class->active_at == i);
+        assert_int_equal(job_class->first, tree_first(core->entries, job_class->tree));
+        pending -= check_tree(core->entries, job_class->tree);
+        for (uint32_t at = job_class->last_in_backfill_queue; at; cached++)
+            at = tree_previous(core->entries, at);
+    }
+    for (uint32_t i = 1; i <= core->site.association_count; i++)
+        charged -= slurm->fair_tree.shares[i].ledger.jobs;
+    for (size_t i = 0; i < queue->count; i++)
+        assert_ptr_equal(queue->jobs[i].job_class, job_class_of(slurm, queue->jobs[i].slot));
+    assert_true(!pending && !charged && cached == queue->count);
+    assert_int_equal(check_tree(slurm->ends, slurm->ending), core->stats.running);
+}
+
+void core_check(struct rs_core *core)
+{
+    const struct queue_rule *rule = core->queue_rule;
+
+    check_space(core, &core->live, 0);
+    check_indices(&core->up);
+    check_indices(&core->healthy);
+    check_indices(&core->roster.space);
+    check_jobs(core);
+    check_queues(core);
+    check_usage(core);
+    if (rule->create == head_reservation_create)
+        check_head_reservation(core, core->queue_state);
+    else if (rule == &RAIL_RULE)
+        check_rail(core, core->queue_state);
+    else if (rule == &CONSERVATIVE_RULE)
+        check_conservative(core, core->queue_state);
+    else if (rule == &DRF_RULE)
+        check_drf(core, core->queue_state);
+    else if (rule == &SRTF_RULE || rule == &TIRESIAS_RULE)
+        check_ranking(core, &((const struct preemptive *)core->queue_state)->ranking);
+    else if (rule == &SLURM_RULE)
+        check_slurm(core, core->queue_state);
+}
