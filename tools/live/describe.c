@@ -4,15 +4,14 @@
 #include "core/base/divide.h"
 #include "input/hash.h"
 #include "tools/live/marks.h"
-#include "tools/live/node_listing.h"
 #include "topologies/hostlist.h"
+#include "topologies/slurm/gres.h"
 #include "topologies/slurm/site.h"
-#include "workloads/slurm/grammar.h"
+#include "topologies/slurm/tres_text.h"
 
 struct resource {
-    uint64_t count;
-    const char *type;
-    size_t type_length;
+    uint64_t count, indices;
+    char type[CLUSTER_MAX_NAME + 1];
 };
 
 static uint32_t narrow(uint64_t amount)
@@ -25,36 +24,20 @@ static uint64_t larger_of(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* What follows the name: "", ":2", ":h100", ":h100=2" or ":h100:2(IDX:0-1)". */
-static void read_amount(const char *at, struct resource *resource)
-{
-    uint32_t count = 1;
-
-    while (*at == ':' || *at == '=') {
-        size_t length = strcspn(++at, ":=,(");
-        const char *end = at;
-        uint32_t number;
-
-        if (slurm_take_count(&end, &number) && end == at + length) {
-            count = number;
-        } else {
-            resource->type = at;
-            resource->type_length = length;
-        }
-        at += length;
-    }
-    resource->count += count;
-}
-
 /* In a list such as "cpu=3,gres/gpu:h100=4". */
 static struct resource find_resource(const char *list, const char *name)
 {
-    struct resource resource = {.type = ""};
+    struct resource resource = {0};
+    struct tres tres;
+    uint32_t count;
 
-    for (const char *at = list; *at; at += strcspn(at, ","), at += *at == ',') {
-        slurm_take_word(&at, "gres/");
-        if (slurm_take_word(&at, name) && strchr(":=,(", *at))
-            read_amount(at, &resource);
+    while (*list && tres_take(&list, NULL, &tres)) {
+        if (strcmp(tres.name, name) != 0 || !tres_count(&tres, &count))
+            continue;
+        resource.count += count;
+        resource.indices |= gpu_indices_in(tres.remark);
+        if (*tres.type)
+            memcpy(resource.type, tres.type, sizeof resource.type);
     }
     return resource;
 }
@@ -135,7 +118,7 @@ static bool describe_component(struct workload *workload, uint32_t node_gpus, co
     details->exclusive = takes_whole_nodes(row);
     details->shards = job->gpus ? 0 : narrow(resource_asked(row, "shard").count);
     details->mps = job->gpus || details->shards ? 0 : narrow(resource_asked(row, "mps").count);
-    return names_add(&workload->gpu_types, gpus.type, gpus.type_length, &job->gpu_type) &&
+    return name(&workload->gpu_types, gpus.type, &job->gpu_type) &&
            name(&workload->texts, field_text(row, "partition"), &details->partition) &&
            name(&workload->texts, field_text(row, "features"), &details->constraint) &&
            name(&workload->texts, field_text(row, "required_nodes"), &details->node_list) &&
@@ -259,7 +242,8 @@ static bool add_holding(void *context, const char *node_name, struct error *erro
     if (walk->cluster->site->tracks_memory)
         holding.memory_mib = field_number(json_object_get(given, "memory"), "allocated");
     if (detail)
-        holding.gpu_mask = holding.shares ? lending_gpu(detail) : gpu_indices_in(detail);
+        holding.gpu_mask =
+            holding.shares ? lending_gpu(detail) : find_resource(detail, "gpu").indices;
     walk->place++;
     if (holding.node == SITE_NO_NODE || !cluster_node_in_service(walk->cluster, holding.node))
         return true;

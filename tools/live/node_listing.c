@@ -7,17 +7,6 @@
 #include "topologies/slurm/gres.h"
 #include "workloads/faults/faults.h"
 
-uint64_t gpu_indices_in(const char *text)
-{
-    const char *at = strstr(text, "(IDX:");
-    struct number_list list = {0};
-    char indices[256];
-
-    return at && sscanf(at, "(IDX:%255[0-9,-]", indices) == 1 && parse_number_list(indices, &list)
-               ? list.mask
-               : 0;
-}
-
 static uint64_t drained_gpus(const char *line)
 {
     const char *at = strstr(line, " DrainedTRES=");
@@ -25,7 +14,7 @@ static uint64_t drained_gpus(const char *line)
 
     while (at && (at = strstr(at + 1, "gres/gpu")))
         if (at[strcspn(at, "(=, ")] == '(')
-            mask |= gpu_indices_in(at);
+            mask |= gpu_indices_in(strchr(at, '('));
     return mask;
 }
 

@@ -19,7 +19,4 @@ bool node_listing_read(struct node_listing *listing, const struct cluster *clust
                        struct error *error);
 void node_listing_clear(struct node_listing *listing);
 
-/* The GPUs of the first "(IDX:0,2-3)" in a text, or 0. */
-uint64_t gpu_indices_in(const char *text);
-
 #endif

@@ -1,10 +1,10 @@
 #include "topologies/slurm/gres.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "input/decimal.h"
+#include "topologies/slurm/tres_text.h"
 
 static const char *scan_number(const char *at, uint64_t *number)
 {
@@ -64,76 +64,59 @@ static bool add_gpus(struct reading *reading, const struct pair *pair, const cha
     return count == 0 || gres_add_gpu_type(reading, type, gres);
 }
 
-/* One NAME[:TYPE][:COUNT], which is cut up in place. */
-static bool add_resource(struct reading *reading, const struct pair *pair, char *name,
+static bool add_resource(struct reading *reading, const struct pair *pair, const struct tres *tres,
                          struct gres *gres)
 {
-    char *type = name + strcspn(name, ":");
-    uint64_t count = 1;
+    uint32_t count;
 
-    if (*type)
-        *type++ = '\0';
-    if (!site_list_has("gpu,shard,mps", name) || strstr(type, "no_consume"))
-        return not_modelled(reading, "Gres=%s", name);
-
-    char *last = strrchr(type, ':');
-
-    if (parse_count(last ? last + 1 : type, UINT32_MAX / 2, &count))
-        *(last ? last : type) = '\0';
-    else if (last || (*type && !type[strspn(type, "0123456789+-.")]))
+    if (!site_list_has("gpu,shard,mps", tres->name) || strstr(tres->type, "no_consume") ||
+        strstr(tres->amount, "no_consume"))
+        return not_modelled(reading, "Gres=%s", tres->name);
+    if (!tres_count(tres, &count) ||
+        (!*tres->amount && *tres->type && !tres->type[strspn(tres->type, "0123456789+-.")]))
         return refuse(reading, pair, "write each resource as in gpu:8 or gpu:h100:8");
-    if (same_word(name, "gpu"))
-        return add_gpus(reading, pair, type, count, gres);
+    if (same_word(tres->name, "gpu")) {
+        gres->gpu_mask |= gpu_indices_in(tres->remark);
+        return add_gpus(reading, pair, tres->type, count, gres);
+    }
 
-    enum share_kind kind = same_word(name, "mps") ? SHARE_MPS : SHARE_SHARD;
+    enum share_kind kind = same_word(tres->name, "mps") ? SHARE_MPS : SHARE_SHARD;
 
     if (gres->share_kind && gres->share_kind != kind)
         return refuse(reading, pair, "a node cannot have both shards and MPS; keep one");
     if (count > UINT32_MAX / 2 - gres->shares)
         return refuse(reading, pair, "that is too many shares of its GPUs; give fewer");
     gres->share_kind = kind;
-    gres->shares += (uint32_t)count;
+    gres->shares += count;
     return true;
 }
 
-static bool add_resources(struct reading *reading, const struct pair *pair, char *at,
-                          struct gres *gres)
+uint64_t gpu_indices_in(const char *remark)
 {
-    while (*at) {
-        char *name = at;
-        struct number_list indices;
+    struct number_list list = {0};
+    char indices[256];
 
-        at += strcspn(at, ",(");
-        if (*at == '(') {
-            char *close = strchr(at, ')');
-
-            if (!close)
-                return refuse(reading, pair, "the bracket is not closed; add a )");
-            *at = *close = '\0';
-            if (begins_with(name, "gpu") && begins_with(at + 1, "IDX:") &&
-                parse_number_list(at + strlen("(IDX:"), &indices))
-                gres->gpu_mask |= indices.mask;
-            at = close + 1;
-        }
-        if (*at == ',')
-            *at++ = '\0';
-        if (*name && !add_resource(reading, pair, name, gres))
-            return false;
-    }
-    return true;
+    return sscanf(remark, "(IDX:%255[0-9,-]", indices) == 1 && parse_number_list(indices, &list)
+               ? list.mask
+               : 0;
 }
 
 bool read_gres(struct reading *reading, const struct pair *pair, struct gres *gres)
 {
-    char *copy = strdup(value_is_empty(pair->value) ? "" : pair->value);
+    struct tres tres;
 
     *gres = (struct gres){0};
-
-    bool ok = copy ? add_resources(reading, pair, copy, gres) : error_no_memory(reading->error);
-
-    free(copy);
-    if (!ok || gres->shares == 0)
-        return ok;
+    for (const char *at = value_is_empty(pair->value) ? "" : pair->value; *at;) {
+        if (!tres_take(&at, NULL, &tres))
+            return refuse(reading, pair, "%s",
+                          *tres.remark && !strchr(tres.remark, ')')
+                              ? "the bracket is not closed; add a )"
+                              : "write each resource as in gpu:8 or gpu:h100:8");
+        if (!add_resource(reading, pair, &tres, gres))
+            return false;
+    }
+    if (gres->shares == 0)
+        return true;
     if (gres->shares < gres->gpus || gres->gpus == 0)
         return refuse(reading, pair, "shards and MPS need GPUs, and at least one share for each");
     return gres->shares % gres->gpus == 0 ||

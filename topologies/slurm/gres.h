@@ -24,4 +24,7 @@ struct number_list {
 
 bool parse_number_list(const char *text, struct number_list *list);
 
+/* The GPUs that a remark such as "(IDX:0-1,4)" names, as a mask; 0 for any other text. */
+uint64_t gpu_indices_in(const char *remark);
+
 #endif

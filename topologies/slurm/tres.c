@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "topologies/slurm/tres_text.h"
+
 struct tres_list {
     const struct pair *whole;
     const struct cluster *cluster;
@@ -11,19 +13,13 @@ struct tres_list {
     double *weights;
 };
 
-/* A type stands for all GPUs where the cluster has no other. */
-static bool is_all_gpus(const struct cluster *cluster, const char *name)
-{
-    static const char TYPED[] = "gres/gpu:";
-
-    return same_word(name, "gres/gpu") ||
-           (begins_with(name, TYPED) && cluster->gpu_types.count == 1 &&
-            same_word(name + strlen(TYPED), names_text(&cluster->gpu_types, 1)));
-}
-
-/* RS_RESOURCES for one that is not modelled. */
+/* RS_RESOURCES for one that is not modelled. A type stands for all GPUs where the cluster has no
+ * other. */
 static enum rs_resource resource_of(const struct cluster *cluster, const struct pair *item)
 {
+    const char *key = item->key;
+    struct tres tres;
+
     if (key_is(item, "cpu"))
         return RS_CPUS;
     if (key_is(item, "node"))
@@ -32,7 +28,13 @@ static enum rs_resource resource_of(const struct cluster *cluster, const struct 
         return RS_MEMORY_MIB;
     if (key_is(item, "gres/shard,gres/mps"))
         return RS_SHARES;
-    return is_all_gpus(cluster, item->key) ? RS_GPUS : RS_RESOURCES;
+    if (!tres_take(&key, NULL, &tres) || !tres.is_gres || !same_word(tres.name, "gpu") ||
+        *tres.amount)
+        return RS_RESOURCES;
+    return !*tres.type || (cluster->gpu_types.count == 1 &&
+                           cluster_gpu_type_named(cluster, tres.type) == 1)
+               ? RS_GPUS
+               : RS_RESOURCES;
 }
 
 static void cap(struct rs_limits *limits, enum rs_resource resource, uint64_t most)

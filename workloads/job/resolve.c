@@ -246,14 +246,15 @@ static uint32_t total_cpus(const struct attempt *attempt, bool has_gpus)
 {
     const struct job *job = attempt->job;
     uint64_t cpus = job->cpus, unit = attempt->allowed->cpu_unit;
-    uint64_t least = (job->nodes ? job->nodes : 1) * unit; /* as Slurm hands them out */
+    /* Slurm rounds up on each node. How an uneven total was spread is not known. */
+    uint64_t step = job->nodes && cpus % job->nodes == 0 ? job->nodes * unit : unit;
 
     /* A job that names neither CPUs nor GPUs has a whole CPU on each node, as in a replay. */
     if (attempt->resolver->mode == RESOLVE_IN_MILLICORES)
         cpus = (cpus || has_gpus ? cpus : flat_size_of(job)) * THOUSANDTHS -
                attempt->details->unused_millicores;
     else if (attempt->site->from_slurm)
-        cpus = divide_up(cpus < least ? least : cpus, unit) * unit;
+        cpus = divide_up(cpus ? cpus : 1, step) * step;
     return cpus < UINT32_MAX ? (uint32_t)cpus : UINT32_MAX;
 }
 

@@ -4,12 +4,7 @@
 
 #include "core/array.h"
 #include "topologies/slurm/site.h"
-#include "workloads/slurm/grammar.h"
-
-struct item {
-    char name[CLUSTER_MAX_NAME + 1], type[CLUSTER_MAX_NAME + 1];
-    uint32_t count;
-};
+#include "topologies/slurm/tres_text.h"
 
 struct reader {
     const struct site *site;
@@ -30,52 +25,15 @@ bool gres_refuse(struct slurm_answer *answer, const char *fault, const char *rem
     return answer_advise(answer, "%s", remedy);
 }
 
-static bool take_name(const char **text, char name[CLUSTER_MAX_NAME + 1])
+static bool take_item(const struct reader *reader, const char **text, struct tres *item,
+                      uint32_t *count)
 {
-    size_t length = strcspn(*text, ":=,");
+    bool is_named = reader->key == SBATCH_GRES || reader->key == SBATCH_TRES_PER_TASK;
 
-    if (!length || length > CLUSTER_MAX_NAME)
-        return false;
-    (void)snprintf(name, CLUSTER_MAX_NAME + 1, "%.*s", (int)length, *text);
-    *text += length;
-    return true;
-}
-
-static bool take_last_count(const char **text, uint32_t *count)
-{
-    const char *end = *text;
-    uint32_t number;
-
-    if (!slurm_take_count(&end, &number) || (*end && *end != ','))
-        return false;
-    *text = end;
-    *count = number;
-    return true;
-}
-
-static bool take_separator(const char **text)
-{
-    return slurm_take_word(text, ":") || slurm_take_word(text, "=");
-}
-
-/* [TYPE:]COUNT or TYPE. Whatever is no count is a type, as in gpu:1.5. */
-static bool take_amount(const char **text, struct item *item)
-{
-    return take_last_count(text, &item->count) ||
-           (take_name(text, item->type) &&
-            (!take_separator(text) || take_last_count(text, &item->count)));
-}
-
-static bool take_item(const struct reader *reader, const char **text, struct item *item)
-{
-    *item = (struct item){.name = "gpu", .count = 1};
-    if (reader->key != SBATCH_GRES && reader->key != SBATCH_TRES_PER_TASK)
-        return take_amount(text, item);
-
-    bool is_gres = slurm_take_word(text, "gres/") || slurm_take_word(text, "gres:") ||
-                   reader->key == SBATCH_GRES;
-    return take_name(text, item->name) && is_gres == (strcmp(item->name, "cpu") != 0) &&
-           (!take_separator(text) || take_amount(text, item));
+    return tres_take(text, is_named ? NULL : "gpu", item) && tres_count(item, count) &&
+           !*item->remark && !strpbrk(item->type, ":=") &&
+           (item->is_gres || reader->key != SBATCH_TRES_PER_TASK) ==
+               (strcmp(item->name, "cpu") != 0);
 }
 
 static bool refuse_both(const struct reader *reader, const char *tres, const char *option)
@@ -109,7 +67,7 @@ static bool take_type(struct reader *reader, const char *type)
     return answer_advise(reader->answer, "name the type %s in every option, or in none", known);
 }
 
-static bool add_gpus(struct reader *reader, const struct item *item)
+static bool add_gpus(struct reader *reader, const struct tres *item, uint32_t count)
 {
     if (reader->seen[reader->scope] && reader->scope == GRES_PER_TASK)
         return refuse_both(reader, "gres/gpu", "gpus-per-task");
@@ -118,8 +76,8 @@ static bool add_gpus(struct reader *reader, const struct item *item)
                       "fatal: --gpus-per-node and --gres=gpu are mutually exclusive.");
         return answer_advise(reader->answer, "both count GPUs on each node; keep one");
     }
-    reader->asked->gpus[reader->scope] = item->count;
-    return !item->count || take_type(reader, item->type);
+    reader->asked->gpus[reader->scope] = count;
+    return !count || take_type(reader, item->type);
 }
 
 /* Slurm knows gpu, shard and mps in lower case alone. */
@@ -130,15 +88,15 @@ static bool is_configured(const struct site *site, const char *name)
     return site_list_has(site->gres_types, name) && !strpbrk(name, "GSM");
 }
 
-static bool add_item(struct reader *reader, const struct item *item)
+static bool add_item(struct reader *reader, const struct tres *item, uint32_t count)
 {
     struct job_geometry *asked = reader->asked;
     bool mps = strcmp(item->name, "mps") == 0;
 
     if (strcmp(item->name, "cpu") == 0) {
-        if (asked->cpus_per_task && asked->cpus_per_task != item->count)
+        if (asked->cpus_per_task && asked->cpus_per_task != count)
             return refuse_both(reader, "cpu", "cpus-per-task");
-        asked->cpus_per_task = item->count;
+        asked->cpus_per_task = count;
         return true;
     }
     if (!is_configured(reader->site, item->name)) {
@@ -148,14 +106,14 @@ static bool add_item(struct reader *reader, const struct item *item)
                              reader->site->gres_types ? reader->site->gres_types : "none");
     }
     if (strcmp(item->name, "gpu") == 0)
-        return add_gpus(reader, item);
+        return add_gpus(reader, item, count);
     if (!mps && strcmp(item->name, "shard") != 0) {
         answer_note(reader->answer, "the resource %s is not modelled, and is ignored", item->name);
         return true;
     }
     if (asks_for_any(asked->shares) && asked->mps != mps)
         return gres_refuse(reader->answer, NULL, "ask for shards or for MPS, not both");
-    asked->shares[reader->scope] = item->count;
+    asked->shares[reader->scope] = count;
     asked->mps = mps;
     return take_type(reader, item->type);
 }
@@ -165,16 +123,17 @@ static bool read_option(struct reader *reader, const char *value)
     if (!value || (reader->key == SBATCH_GRES && strcmp(value, "none") == 0))
         return true;
     for (const char *text = value; *(text += strspn(text, ","));) {
-        struct item item;
+        struct tres item;
+        uint32_t count;
 
-        if (!take_item(reader, &text, &item)) {
+        if (!take_item(reader, &text, &item, &count)) {
             answer_refuse(reader->answer, "error: Invalid Trackable RESource (TRES) specification");
             return answer_advise(reader->answer,
                                  "\"%.80s\" is malformed; the forms are --gpus=TYPE:2, "
                                  "--gres=gpu:TYPE:2 and --tres-per-task=gres/gpu:TYPE=2",
                                  value);
         }
-        if (!add_item(reader, &item))
+        if (!add_item(reader, &item, count))
             return false;
     }
     reader->seen[reader->scope] = reader->asked->gpus[reader->scope];

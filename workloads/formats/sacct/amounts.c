@@ -3,15 +3,13 @@
 
 #include "core/array.h"
 #include "input/numeral.h"
-#include "topologies/cluster.h"
-
-enum { ENTRY_MAX = 256 };
+#include "topologies/slurm/tres_text.h"
 
 struct amounts {
     uint32_t nodes, cpus, memory_mib, shards, mps;
     uint32_t gpus, typed_gpus; /* the same GPUs, counted twice */
     uint32_t type_count;
-    char type[ENTRY_MAX];
+    char type[CLUSTER_MAX_NAME + 1];
 };
 
 /* sacct shortens 2048 to "2K" unless it is told not to, and may give a range of nodes. */
@@ -42,77 +40,52 @@ static bool parse_memory(const char *text, uint32_t times, uint32_t *memory_mib)
     return true;
 }
 
-static bool add_typed_gpus(struct amounts *amounts, const char *type, const char *value)
+static bool add_typed_gpus(struct amounts *amounts, const struct tres *tres)
 {
-    uint32_t count;
+    uint32_t count = 1;
 
-    if (!parse_amount(value, &count) || count > INTAKE_COUNT_MAX - amounts->typed_gpus)
+    if ((*tres->amount && !parse_amount(tres->amount, &count)) ||
+        count > INTAKE_COUNT_MAX - amounts->typed_gpus)
         return false;
     amounts->typed_gpus += count;
     amounts->type_count++;
-    snprintf(amounts->type, sizeof amounts->type, "%s", type);
+    memcpy(amounts->type, tres->type, sizeof amounts->type);
     return true;
 }
 
-static bool is_named(const char *key, const char *name)
+/* Resources that are not scheduled here, such as billing and energy, pass. */
+static bool add_tres(struct amounts *amounts, const struct tres *tres)
 {
-    size_t length = strlen(name);
+    const char *gres = tres->is_gres ? tres->name : "", *other = tres->is_gres ? "" : tres->name;
 
-    return strncmp(key, name, length) == 0 && (!key[length] || key[length] == ':');
-}
-
-/* "gres/gpu:h100=8". Those that are not scheduled here, such as billing and energy, pass. */
-static bool read_tres_entry(char *key, struct amounts *amounts)
-{
-    char *value = strchr(key, '=');
-
-    if (!value)
+    if (!*tres->amount)
         return false;
-    *value++ = '\0';
-    if (strcmp(key, "gres/gpu") == 0)
-        return parse_amount(value, &amounts->gpus);
-    if (is_named(key, "gres/gpu"))
-        return add_typed_gpus(amounts, key + strlen("gres/gpu:"), value);
-    if (is_named(key, "mem"))
-        return parse_memory(value, 1, &amounts->memory_mib);
+    if (strcmp(gres, "gpu") == 0)
+        return *tres->type ? add_typed_gpus(amounts, tres)
+                           : parse_amount(tres->amount, &amounts->gpus);
+    if (strcmp(other, "mem") == 0)
+        return parse_memory(tres->amount, 1, &amounts->memory_mib);
 
-    uint32_t *count = is_named(key, "cpu")          ? &amounts->cpus
-                      : is_named(key, "node")       ? &amounts->nodes
-                      : is_named(key, "gres/shard") ? &amounts->shards
-                      : is_named(key, "gres/mps")   ? &amounts->mps
-                                                    : NULL;
-    return !count || parse_amount(value, count);
+    uint32_t *count = strcmp(other, "cpu") == 0    ? &amounts->cpus
+                      : strcmp(other, "node") == 0 ? &amounts->nodes
+                      : strcmp(gres, "shard") == 0 ? &amounts->shards
+                      : strcmp(gres, "mps") == 0   ? &amounts->mps
+                                                   : NULL;
+    return !count || parse_amount(tres->amount, count);
 }
 
-/* "gpu", "gpu:4" or "gpu:v100:4", as versions before 20.11 give them. */
-static bool read_gres_entry(char *entry, struct amounts *amounts)
-{
-    char *last = strrchr(entry, ':');
-
-    if (!is_named(entry, "gpu"))
-        return true;
-    if (!last || !is_digit(last[1]))
-        return add_typed_gpus(amounts, last ? last + 1 : "", "1");
-    *last = '\0';
-    return add_typed_gpus(amounts, strchr(entry, ':') ? entry + strlen("gpu:") : "", last + 1);
-}
-
+/* Versions before 20.11 have columns of GRES too: "gpu", "gpu:4" or "gpu:v100:4". */
 static bool read_list(const struct sacct_context *context, const struct sacct_row *row,
                       enum sacct_field field, struct amounts *amounts)
 {
     bool is_tres = field == SACCT_ALLOC_TRES || field == SACCT_REQ_TRES;
+    struct tres tres;
 
-    for (const char *at = row->cells[field]; at && *at; at += *at == ',') {
-        size_t length = strcspn(at, ",");
-        char entry[ENTRY_MAX];
-
-        if (length < sizeof entry)
-            ((char *)memcpy(entry, at, length))[length] = '\0';
-        if (length >= sizeof entry ||
-            !(is_tres ? read_tres_entry : read_gres_entry)(entry, amounts))
+    for (const char *at = row->cells[field]; at && *at;)
+        if (!tres_take(&at, NULL, &tres) ||
+            !(is_tres ? add_tres(amounts, &tres)
+                      : strcmp(tres.name, "gpu") != 0 || add_typed_gpus(amounts, &tres)))
             return sacct_refuse(context, row, field, "is not a list such as cpu=8,gres/gpu=2");
-        at += length;
-    }
     if (amounts->gpus == 0)
         amounts->gpus = amounts->typed_gpus;
     return true;
