@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/array.h"
+#include "core/base/bitmap.h"
 #include "sim/health.h"
 #include "sim/network/network.h"
 #include "sim/tenure.h"
@@ -81,11 +82,19 @@ static bool follow_roster(struct world *world)
 static bool join(struct world *world, uint32_t flow, const struct span_record *spans,
                  uint32_t count, const struct job *job)
 {
-    uint64_t any_gpus = 0;
+    uint64_t gpus = 0;
+    struct rs_request *request = NULL;
 
     for (uint32_t i = 0; i < count; i++)
-        any_gpus |= spans[i].gpu_mask;
-    return !any_gpus || network_join(world->network, flow, spans, count, traffic_of(world, job));
+        gpus += (uint64_t)spans[i].node_count * bits_count(spans[i].gpu_mask);
+    if (!job->nodes && gpus && (count > 1 || spans->node_count > 1) &&
+        !resolve_request(world->resolver, job, NULL, &request, world->error))
+        return false;
+
+    bool may_be_split = request && request->tasks && request->gpus == gpus;
+    return !gpus ||
+           network_join(world->network, flow, spans, count,
+                        may_be_split ? request->nodes : NODES_AS_PLACED, traffic_of(world, job));
 }
 
 static int compare_spans(const void *left, const void *right)

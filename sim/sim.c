@@ -37,6 +37,7 @@ struct sim_options sim_defaults(void)
                                 .seed = 1,
                                 .wait_target_us = HOUR_US,
                                 .release_delay_us = RELEASE_DELAY_AUTO,
+                                .split_us = SPLIT_AUTO,
                                 .worker_timeout_us = DAY_US,
                                 .recovery = {.detection_us = 5 * MINUTE_US,
                                              .restart_us = 5 * MINUTE_US,
@@ -180,6 +181,8 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
                           .dependencies = tracker_create(workload),
                           .wake_us = RS_NEVER};
 
+    if (world.resolver)
+        resolver_set_split(world.resolver, options->split_us);
     if (!open_record(&world) || !allocator_open(&world) ||
         !((world.resolver && world.dependencies) || error_no_memory(error)) ||
         !(flows_open(&world) || error_no_memory(error)) || !faults_open(&world) ||

@@ -52,6 +52,7 @@ struct sim_options {
     int64_t wait_target_us;
     enum pass_counts pass_counts;
     int64_t warmup_us;         /* jobs that arrive so soon after the first are not measured */
+    int64_t split_us;          /* see SPLIT_AUTO */
     int64_t release_delay_us;  /* from an attempt's end until what it held is free */
     int64_t worker_timeout_us; /* for how long a member of a team waits for the rest */
 

@@ -196,6 +196,8 @@ void pick_slurm_leaves(struct search *search, uint64_t *from, uint32_t domain, u
         pick_first_fit(search, from, domain, count);
         return;
     }
+    uint32_t tasks_left = search->tasks_left;
+
     start_tree_search(search, from, domain);
     for (struct leaf_row *end = list_rows(search);;) {
         struct contest won = hold_contest(search, end, count);
@@ -204,12 +206,17 @@ void pick_slurm_leaves(struct search *search, uint64_t *from, uint32_t domain, u
         pick_first_fit(search, from, best, taken);
         count -= taken;
         if (!count)
-            return;
-        for (uint32_t above = best; above != domain; above = machine->domains[above].parent)
+            break;
+        uint32_t tasks = counts_tasks(search) ? search->domain_tasks[best] : 0;
+        for (uint32_t above = best; above != domain; above = machine->domains[above].parent) {
             search->domain_counts[above] -= taken;
+            search->domain_tasks[above] -= tasks;
+        }
+        search->tasks_left -= tasks < search->tasks_left ? tasks : search->tasks_left;
         note_leaf_used(search, best);
         find_fullest(search, won.row);
         if (!search->domain_counts[won.row->fullest])
             memmove(won.row, won.row + 1, (size_t)(--end - won.row) * sizeof *end);
     }
+    search->tasks_left = tasks_left; /* the caller counts the picks */
 }

@@ -5,6 +5,7 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/mix.h"
+#include "sim/network/network.h"
 
 /* What a job keeps wherever it is placed. Its GPU type is 0 if it has several. */
 struct kind {
@@ -70,9 +71,16 @@ static bool work_out(struct baselines *baselines, struct kind kind, enum collect
 }
 
 bool baseline_find(struct baselines *baselines, const struct span_record *spans,
-                   uint32_t span_count, enum collective collective, double *time_us)
+                   uint32_t span_count, uint32_t packed_nodes, enum collective collective,
+                   double *time_us)
 {
     struct kind kind = kind_of(baselines->cluster, spans, span_count);
+
+    if (packed_nodes != NODES_AS_PLACED) {
+        kind.size.nodes = packed_nodes;
+        kind.even = false;
+    }
+
     uint64_t key =
         mix_in(mix((uint64_t)kind.size.gpus << 32 | kind.size.nodes),
                ((uint64_t)kind.size.gpu_type * 2 + kind.even) * COLLECTIVE_COUNT + collective);

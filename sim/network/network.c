@@ -188,7 +188,7 @@ static bool is_on_one_switch(const struct cluster *cluster, const struct span_re
 }
 
 bool network_join(struct network *network, uint32_t number, const struct span_record *spans,
-                  uint32_t span_count, struct traffic traffic)
+                  uint32_t span_count, uint32_t packed_nodes, struct traffic traffic)
 {
     struct footprint *footprint = &network->footprint;
 
@@ -203,12 +203,13 @@ bool network_join(struct network *network, uint32_t number, const struct span_re
 
     struct runner *runner = &network->runners[number];
 
-    if (!baseline_find(&network->baselines, spans, span_count, traffic.collective,
+    if (!baseline_find(&network->baselines, spans, span_count, packed_nodes, traffic.collective,
                        &runner->baseline_us))
         return false;
     runner->reference_us = runner->baseline_us;
-    if (network->reference.idle && !baseline_find(&network->reference, spans, span_count,
-                                                  traffic.collective, &runner->reference_us))
+    if (network->reference.idle &&
+        !baseline_find(&network->reference, spans, span_count, packed_nodes, traffic.collective,
+                       &runner->reference_us))
         return false;
     runner->cost = idle_cost(network->baselines.idle, footprint, JOB_MESSAGE_BYTES, &(double){0});
     runner->share = traffic.share;

@@ -20,10 +20,13 @@ bool network_set_reference(struct network *network, const struct cluster *refere
  * uplinks stay as they were built. The node is in service. False when out of memory. */
 bool network_set_away(struct network *network, uint32_t node, bool away);
 
+#define NODES_AS_PLACED UINT32_MAX
+
 /* A runner has a small number that the caller reuses. Joining is false when out of memory. Jobs of
- * one GPU, or with a share of 0, need not join. */
+ * one GPU, or with a share of 0, need not join. A job that may have been split is measured against
+ * its packed shape: that on `packed_nodes`, or whole nodes and a remainder if that is 0. */
 bool network_join(struct network *network, uint32_t number, const struct span_record *spans,
-                  uint32_t span_count, struct traffic traffic);
+                  uint32_t span_count, uint32_t packed_nodes, struct traffic traffic);
 void network_leave(struct network *network, uint32_t number);
 
 /* Failures of one spine may overlap: it is back when each has been repaired. Traffic always gets

@@ -15,7 +15,7 @@ static const char *line_at(const char *text)
 }
 
 /* The answers to each submission come after a line that holds "next". */
-static const char *commands_for(const char *recording)
+static const char *commands_for(const char *recording, const char *options)
 {
     const char *commands = "";
     unsigned id = 0;
@@ -27,9 +27,9 @@ static const char *commands_for(const char *recording)
             commands = text_printf("%ss%s\n", commands, step);
             continue;
         }
-        commands = text_printf("%secho next\nsbatch --ntasks-per-node=1 --wrap 'sleep 900' %.*s\n"
+        commands = text_printf("%secho next\nsbatch %s --wrap 'sleep 900' %.*s\n"
                                "scontrol -d show job %u\n",
-                               commands, (int)strcspn(step, "\t"), step, id + 1);
+                               commands, options, (int)strcspn(step, "\t"), step, id + 1);
         id += !strstr(step, "REJECTED");
         if (strstr(step, "PENDING"))
             commands = text_printf("%sscancel %u\n", commands, id);
@@ -64,7 +64,8 @@ static unsigned replay_recording(const char *path)
     const char *recording = text_of_file(path);
     const char *answers =
         type_at_console(text_printf("%.*s/slurm.conf", (int)(strrchr(path, '/') - path), path),
-                        text_printf("%.5s", path + strlen(RECORDINGS)), commands_for(recording))
+                        text_printf("%.5s", path + strlen(RECORDINGS)),
+                        commands_for(recording, strstr(path, ".tsv") ? "" : "--ntasks-per-node=1"))
             .out;
     unsigned agreed = 0;
 
@@ -111,10 +112,17 @@ static void other_shapes_weights_and_named_nodes_agree(void **state)
     assert_int_equal(replay_all(RECORDINGS "*/*[a-z].txt"), 2019);
 }
 
+static void totals_and_ranges_agree(void **state)
+{
+    (void)state;
+    assert_int_equal(replay_all(RECORDINGS "*/*.tsv"), 272);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(even_trees_and_blocks_agree),
+        cmocka_unit_test(totals_and_ranges_agree),
         cmocka_unit_test(other_shapes_weights_and_named_nodes_agree),
     };
 

@@ -126,6 +126,38 @@ static void nodes_are_reused_after_the_release_delay(void **state)
     assert_near(metric(db, "gpu_s_idle"), 16, 1e-9);
 }
 
+static void split_says_how_long_a_total_waits_for_its_packed_shape(void **state)
+{
+    const char *jobs = "job_id,submit,duration,gpus\na,0,36000,5\nb,0,36000,5\nc,1,60,6\n";
+    const char *sql = "SELECT start_s, nodes, end_s - start_s > 60 FROM jobs WHERE job_id = 'c'";
+
+    (void)state;
+    assert_string_equal(database_text(replayed("cluster: h100-16\n", jobs), sql), "36000.0|1|0");
+    assert_string_equal(
+        database_text(replayed("cluster: h100-16\nsplit: 0\nnetwork: off\n", jobs), sql),
+        "1.0|2|0");
+    assert_string_equal(
+        database_text(replayed("cluster: h100-16\nsplit: 1h\nnetwork: on\n", jobs), sql),
+        "3601.0|2|1");
+}
+
+static void under_a_slurm_conf_totals_are_split_at_once(void **state)
+{
+    const char *jobs =
+        "job_id,submit,duration,gpus,cpus\na,0,900,5,5\nb,0,900,5,5\nc,100,60,6,6\nd,200,60,0,4\n";
+    const char *sql = "SELECT wait_s < 60, nodes FROM jobs WHERE job_id > 'b'";
+
+    (void)state;
+    scratch_file(
+        "slurm.conf",
+        "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\nGresTypes=gpu\nNodeName=n[1-2] "
+        "CPUs=8 Gres=gpu:8\n"
+        "PartitionName=all Nodes=ALL Default=YES\n");
+    assert_string_equal(database_text(replayed("cluster: slurm.conf\n", jobs), sql), "1|2\n1|2");
+    assert_string_equal(database_text(replayed("cluster: slurm.conf\nsplit: never\n", jobs), sql),
+                        "0|1\n1|2");
+}
+
 /* A history names users who have left since, and QOSs that have been deleted. */
 static void only_a_listed_user_is_refused_a_listed_qos(void **state)
 {
@@ -374,6 +406,8 @@ int main(void)
         cmocka_unit_test(an_array_keeps_to_its_limit_and_is_awaited_whole),
         cmocka_unit_test(an_array_has_failed_only_when_every_task_has_ended),
         cmocka_unit_test(parts_of_a_gpu_share_it),
+        cmocka_unit_test(split_says_how_long_a_total_waits_for_its_packed_shape),
+        cmocka_unit_test(under_a_slurm_conf_totals_are_split_at_once),
         cmocka_unit_test(nodes_are_reused_after_the_release_delay),
         cmocka_unit_test(only_a_listed_user_is_refused_a_listed_qos),
         cmocka_unit_test(what_the_cluster_lacks_is_told),

@@ -37,11 +37,11 @@ static void a_late_directive_is_ignored_with_a_warning(void **state)
 
 static void what_is_not_modelled_is_said(void **state)
 {
-    struct finished finished = railsim("request", "--", "-N2-4", "--gres=gpu:8", "--contiguous");
+    struct finished finished = railsim("request", "--", "-N2,4", "--gres=gpu:8", "--contiguous");
 
     (void)state;
     assert_runs(finished, "4 nodes with 32 GPUs");
-    assert_contains(finished.err, "of 2 to 4 the job always takes 4");
+    assert_contains(finished.err, "the job always takes 4");
     assert_contains(finished.err, "--contiguous is not modelled");
 }
 

@@ -11,6 +11,7 @@
 #include "tools/scenario/conditions.h"
 #include "tools/scenario/policy_keys.h"
 #include "tools/scenario/values.h"
+#include "workloads/job/resolve.h"
 
 #define FIELD(key_type, member)                                      \
     .type = (key_type), .offset = offsetof(struct scenario, member), \
@@ -80,6 +81,8 @@ static const struct key_word pass_words[] = {
     {"all_waits", PASS_ALL_WAITS}, {"first_wait", PASS_FIRST_WAIT}, {0}};
 static const struct key_word off_words[] = {{"off", 0}, {0}};
 static const struct key_word release_words[] = {{"auto", (uint64_t)RELEASE_DELAY_AUTO}, {0}};
+static const struct key_word split_words[] = {
+    {"auto", (uint64_t)SPLIT_AUTO}, {"never", RS_NEVER}, {0}};
 static const struct key_word job_count_words[] = {{"auto", 0}, {0}};
 static const struct key_word cluster_words[] = {{AS_THE_CLUSTER, 0}, {0}};
 static const struct key_word depth_words[] = {{"auto", 0}, {"unlimited", RS_UNLIMITED}, {0}};
@@ -482,6 +485,15 @@ static const struct key fixed_keys[] = {
         {NULL, "CLOCK", "What counts against a job's time limit"},
         FIELD(KEY_WORD, sim.limit_clock),
         .words = limit_words,
+    },
+    {
+        "split",
+        {NULL, "TIME",
+         "How long a job that names only a total of GPUs waits for its packed shape before it "
+         "takes "
+         "them wherever they are free; auto is 0 under a slurm.conf, and else never"},
+        FIELD(KEY_DURATION, sim.split_us),
+        .words = split_words,
     },
     {
         "release_delay",

@@ -1,6 +1,7 @@
 /* The nodes that can hold the job's least load are its hosts. They are put in Slurm's order of
- * preference, and the fewest that hold the whole job are taken, or more if it asked for a range.
- * Tasks and GPUs are then dealt to them, and hosts that get the same are joined into one part. */
+ * preference, and the fewest that hold the whole job are taken. Dealing its tasks and GPUs to those
+ * gives its packed shape, by which its verdict, limits and priority go. The core is then told how
+ * else the job may be cut, and chooses when it places it. */
 #include "workloads/job/cut.h"
 
 #include "core/array.h"
@@ -11,7 +12,7 @@
 enum { ALLOWED = 1, REQUIRED = 2, USABLE = 4 };
 
 struct cut {
-    struct resolved_component component; /* it owns the parts */
+    struct resolved_component component; /* it owns the parts and the task loads */
     struct rs_nodes narrowed;
     struct slurm_answer *refusal; /* or NULL */
 };
@@ -31,6 +32,11 @@ struct planner {
     bool narrowed, mixed, only_in_service;
     struct shortfall shortfall;
 };
+
+static uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
 
 static void mark(uint8_t *marks, struct rs_nodes nodes, uint8_t bit)
 {
@@ -148,30 +154,20 @@ static uint32_t most_nodes(const struct asking *asking)
                                                                             : most;
 }
 
-/* A total of GPUs, and the block plugin, stop at the fewest nodes. Otherwise a range is filled. */
+/* The fewest; but of a list of counts, which the core cannot choose from, the largest that fits. */
 static uint32_t nodes_taken(const struct planner *planner, uint32_t fewest,
                             struct slurm_answer *answer)
 {
-    const struct slurm_demand *demand = planner->demand;
-    uint32_t most = most_nodes(planner->asking), taken = fewest;
+    const char *sizes = planner->demand->node_sizes;
+    uint32_t most = smaller(most_nodes(planner->asking), planner->host_count);
     struct slurm_node_counts counts;
 
-    if (most > planner->host_count)
-        most = planner->host_count;
-    if (demand->node_sizes && slurm_parse_node_counts(demand->node_sizes, most, &counts))
-        taken = counts.most;
-    else if (demand->wants_most_nodes && !demand->asked.gpus[GRES_PER_JOB] &&
-             !demand->asked.gpus[GRES_PER_TASK] &&
-             planner->asking->cluster->site->topology != TOPOLOGY_BLOCK)
-        taken = most;
-    if (taken < fewest || taken > most)
-        taken = fewest;
-    if (demand->most_nodes > demand->least_nodes && (demand->wants_most_nodes || taken < most))
-        answer_note(answer,
-                    "a range of nodes is not modelled: of %u to %u the job always takes %u, as on "
-                    "an idle cluster",
-                    demand->least_nodes, demand->most_nodes, taken);
-    return taken;
+    if (!sizes || !slurm_parse_node_counts(sizes, most, &counts) || counts.most < fewest ||
+        counts.most > most)
+        return fewest;
+    answer_note(answer, "a list of node counts is not modelled: the job always takes %u",
+                counts.most);
+    return counts.most;
 }
 
 /* As much as the host holds, leaving `least` for each of the hosts after it. */
@@ -228,11 +224,18 @@ static uint32_t least_tasks_per_node(const struct asking *asking)
     return is_ceiling ? 1 : host_least_load(asking->demand).tasks;
 }
 
+static struct rs_part part_for(const struct planner *planner, uint32_t node, struct load load)
+{
+    struct usage usage = host_usage(planner->asking, node, load);
+
+    return (struct rs_part){1, (uint32_t)usage.gpus, (uint32_t)usage.shares, (uint32_t)usage.cpus,
+                            planner->asking->cluster->site->tracks_memory ? usage.memory_mib : 0};
+}
+
 static bool make_parts(const struct planner *planner, uint32_t count,
                        struct resolved_component *component)
 {
     const struct slurm_demand *demand = planner->demand;
-    bool tracks_memory = planner->asking->cluster->site->tracks_memory;
     uint32_t tasks = demand->asked.tasks, gpus = loose_gpus(demand), most_gpus = 0;
     uint32_t least_tasks = least_tasks_per_node(planner->asking);
     struct rs_part *parts = calloc(count, sizeof *parts);
@@ -244,12 +247,10 @@ static bool make_parts(const struct planner *planner, uint32_t count,
         struct load load = {.tasks = deal(&tasks, host->most.tasks, least_tasks, count - 1 - i),
                             .gpus = deal(&gpus, host->most.gpus, 1, count - 1 - i),
                             .most_gpus = most_gpus};
-        struct usage usage = host_usage(planner->asking, host->node, load);
 
-        parts[i] = (struct rs_part){1, (uint32_t)usage.gpus, (uint32_t)usage.shares,
-                                    (uint32_t)usage.cpus, tracks_memory ? usage.memory_mib : 0};
+        parts[i] = part_for(planner, host->node, load);
         most_gpus = parts[i].gpus > most_gpus ? parts[i].gpus : most_gpus;
-        component->tasks += (uint32_t)usage.tasks;
+        component->tasks += (uint32_t)host_usage(planner->asking, host->node, load).tasks;
     }
     if (demand->asked.tasks)
         component->tasks = demand->asked.tasks;
@@ -257,11 +258,115 @@ static bool make_parts(const struct planner *planner, uint32_t count,
     return true;
 }
 
+/* What the core deals out as its tasks: GPUs if the job gives only their total, else its own tasks.
+ * Where every node gets the same, that counts as one. */
+static uint32_t units_in(const struct slurm_demand *demand, struct load load)
+{
+    if (has_loose_gpus(demand))
+        return load.gpus;
+    return demand->asked.tasks && !demand->asked.tasks_per_node ? load.tasks : 1;
+}
+
+/* Beside a total of GPUs, tasks go where the GPUs go, unless each of the `nodes` has just one. */
+static struct load load_of_units(const struct slurm_demand *demand, uint32_t units, uint32_t nodes)
+{
+    struct load load = host_least_load(demand);
+
+    if (!has_loose_gpus(demand))
+        return (struct load){.tasks = load.tasks * units};
+    load.gpus = units;
+    if (demand->asked.tasks > nodes && !demand->asked.tasks_per_node)
+        load.tasks = (uint32_t)divide_up((uint64_t)demand->asked.tasks * units, loose_gpus(demand));
+    return load;
+}
+
+/* Whether the task loads hold for every host, and add up to the packed shape. */
+static bool loads_are_exact(const struct planner *planner, const struct rs_request *request)
+{
+    const struct rs_part *loads = request->task_loads;
+    struct load least = load_of_units(planner->demand, 1, request->nodes);
+    uint64_t cpus = 0, memory_mib = 0;
+    uint32_t left = request->tasks;
+
+    for (uint32_t i = 0; planner->mixed && i < planner->host_count; i++) {
+        struct rs_part part = part_for(planner, planner->hosts[i].node, least);
+        if (memcmp(&part, loads, sizeof part) != 0)
+            return false;
+    }
+    for (uint32_t i = 0; i < request->nodes; i++) {
+        uint32_t most = units_in(planner->demand, planner->hosts[i].most);
+        uint32_t units =
+            deal(&left, smaller(most, request->task_load_count), 1, request->nodes - 1 - i);
+        cpus += loads[units - 1].cpus;
+        memory_mib += loads[units - 1].memory_mib;
+    }
+    return !left && cpus == request->cpus && memory_mib == request->memory_mib;
+}
+
+/* A total of GPUs, and the block plugin, stop at the fewest nodes. Otherwise a range is filled. */
+static void set_node_range(const struct planner *planner, struct rs_request *request)
+{
+    const struct slurm_demand *demand = planner->demand;
+
+    request->least_nodes =
+        demand->asked.tasks == request->nodes ? request->nodes : demand->least_nodes;
+    if (request->least_nodes < planner->required_count)
+        request->least_nodes = planner->required_count;
+    request->most_nodes = most_nodes(planner->asking);
+    request->takes_most_nodes =
+        demand->wants_most_nodes && request->most_nodes > request->least_nodes &&
+        !demand->asked.gpus[GRES_PER_JOB] && !demand->asked.gpus[GRES_PER_TASK] &&
+        planner->asking->cluster->site->topology != TOPOLOGY_BLOCK;
+}
+
+/* Adds the freedom of a job that has any to its packed request. */
+static bool give_freedom(const struct planner *planner, struct resolved_component *component,
+                         struct slurm_answer *answer)
+{
+    struct rs_request *request = &component->request;
+    const struct slurm_demand *demand = planner->demand;
+    const struct host *roomiest = planner->hosts;
+    struct rs_request flexible = *request;
+    uint32_t units = units_in(demand, (struct load){demand->asked.tasks, loose_gpus(demand), 0});
+
+    set_node_range(planner, &flexible);
+    flexible.tasks = units > request->nodes ? units : request->nodes;
+    for (uint32_t i = 1; i < planner->host_count; i++)
+        if (units_in(demand, planner->hosts[i].most) > units_in(demand, roomiest->most))
+            roomiest = &planner->hosts[i];
+
+    uint32_t most = smaller(units_in(demand, roomiest->most), flexible.tasks);
+    if (demand->node_sizes || flexible.most_nodes == 1 || most > RS_MAX_NODE_TASKS ||
+        (!flexible.takes_most_nodes && (most == 1 || flexible.tasks == flexible.least_nodes)))
+        return true;
+
+    struct rs_part *loads = calloc(most, sizeof *loads);
+    if (!loads)
+        return false;
+    for (uint32_t i = 0; i < most; i++)
+        loads[i] = part_for(planner, roomiest->node, load_of_units(demand, i + 1, request->nodes));
+    flexible.task_loads = loads;
+    flexible.task_load_count = most;
+    if (loads_are_exact(planner, &flexible)) {
+        *request = flexible;
+        return true;
+    }
+    free(loads);
+
+    uint32_t nodes = flexible.takes_most_nodes ? smaller(flexible.most_nodes, planner->host_count)
+                                               : request->nodes;
+    answer_note(answer, "other cuts of this job are not modelled: it always takes %u nodes", nodes);
+    free((void *)request->parts);
+    *component = (struct resolved_component){
+        .request = {.only_on = request->only_on, .required = request->required}};
+    return make_parts(planner, nodes, component);
+}
+
 static bool narrow_nodes(const struct planner *planner, struct cut *cut)
 {
     struct rs_request *request = &cut->component.request;
 
-    if (request->nodes == planner->required_count) {
+    if ((request->tasks ? request->most_nodes : request->nodes) == planner->required_count) {
         request->only_on = request->required;
         request->required = (struct rs_nodes){0};
         return true;
@@ -297,13 +402,15 @@ static bool plan(struct planner *planner, struct cut *cut, struct slurm_answer *
         shortfall_of_nodes(planner->asking, shortfall, answer);
         return true;
     }
-    if (planner->mixed)
+    if (!make_parts(planner, nodes_taken(planner, shortfall->nodes_needed, answer), component) ||
+        !give_freedom(planner, component, answer))
+        return false;
+    if (planner->mixed && !request->tasks)
         answer_note(answer,
                     "the job's possible nodes differ; what it takes of each is worked out for an "
                     "idle cluster, beginning with %s",
                     names_text(&cluster->node_names, cluster->nodes[planner->hosts->node].name));
-    return make_parts(planner, nodes_taken(planner, shortfall->nodes_needed, answer), component) &&
-           narrow_nodes(planner, cut);
+    return narrow_nodes(planner, cut);
 }
 
 static bool plan_on(const struct asking *asking, bool only_in_service, struct cut *cut,
@@ -388,6 +495,12 @@ bool cut_demand(struct cut_cache *cache, const struct asking *asking,
     request->memory_mib = made->memory_mib;
     request->only_on = made->only_on;
     request->required = made->required;
+    request->tasks = made->tasks;
+    request->least_nodes = made->least_nodes;
+    request->most_nodes = made->most_nodes;
+    request->task_loads = made->task_loads;
+    request->task_load_count = made->task_load_count;
+    request->takes_most_nodes = made->takes_most_nodes;
     return true;
 }
 
@@ -395,6 +508,7 @@ void cut_cache_clear(struct cut_cache *cache)
 {
     for (size_t i = 0; i < cache->count; i++) {
         free((void *)cache->cuts[i].component.request.parts);
+        free((void *)cache->cuts[i].component.request.task_loads);
         free((void *)cache->cuts[i].narrowed.ranges);
         free(cache->cuts[i].refusal);
     }

@@ -21,6 +21,7 @@ struct resolver {
     const struct cluster *cluster;
     const struct workload *workload;
     enum resolve_mode mode;
+    int64_t split_us;
     uint32_t shares_per_gpu; /* of the first node that has any; fractions are counted in these */
     bool has_default_cpus;   /* some partition has a DefCpuPerGPU */
     struct allowed plain;    /* for a job that may use any node of a cluster that is not Slurm's */
@@ -258,6 +259,38 @@ static uint32_t total_cpus(const struct attempt *attempt, bool has_gpus)
     return cpus < UINT32_MAX ? (uint32_t)cpus : UINT32_MAX;
 }
 
+/* For a job that names only a total of GPUs, and is flexible so far. */
+static void apply_split(const struct attempt *attempt)
+{
+    struct rs_request *request = &attempt->component->request;
+
+    if (attempt->resolver->split_us == RS_NEVER)
+        request->tasks = 0;
+    else
+        request->split_after_us = attempt->resolver->split_us;
+}
+
+/* With no count of nodes, each GPU is a task. Slurm deals out the CPUs of a job without GPUs too.
+ */
+static void free_totals(const struct attempt *attempt)
+{
+    struct rs_request *request = &attempt->component->request;
+
+    if (attempt->job->nodes || request->part_count ||
+        attempt->resolver->mode == RESOLVE_IN_MILLICORES)
+        return;
+    if (request->gpus) {
+        request->tasks = request->gpus;
+        apply_split(attempt);
+    } else if (attempt->site->from_slurm) {
+        request->tasks = request->cpus / attempt->allowed->cpu_unit;
+    }
+    request->least_nodes = request->nodes;
+    request->most_nodes = partition_of(attempt)->max_nodes;
+    if (request->tasks < request->nodes || request->most_nodes < request->nodes)
+        request->tasks = 0;
+}
+
 static void take_totals(struct attempt *attempt)
 {
     const struct job *job = attempt->job;
@@ -285,6 +318,7 @@ static void take_totals(struct attempt *attempt)
     /* As with sbatch, a job that gives no count of nodes has at least those that it names. */
     if (!request->nodes && request->gpus <= (uint64_t)listed * attempt->resolver->plain.most_gpus)
         request->nodes = listed;
+    free_totals(attempt);
 }
 
 static bool resolve_totals(struct attempt *attempt, uint32_t partitions)
@@ -374,6 +408,8 @@ static bool take_demand(struct attempt *attempt, struct slurm_demand *demand)
     if (!goes_on(attempt,
                  cut_demand(&attempt->resolver->cuts, &asking, component, attempt->answer)))
         return false;
+    if (has_loose_gpus(demand) && !attempt->job->nodes && !demand->asked.tasks)
+        apply_split(attempt);
     if (is_history(attempt) && request->gpus != attempt->job->gpus)
         warn(attempt, "its sbatch_ columns come to another count of GPUs than its gpus, by which "
                       "the figures go");
@@ -621,6 +657,13 @@ bool resolve_request(struct resolver *resolver, const struct job *job, struct ca
     return true;
 }
 
+void resolver_set_split(struct resolver *resolver, int64_t split_us)
+{
+    int64_t usual_us = resolver->cluster->site->from_slurm ? 0 : RS_NEVER;
+
+    resolver->split_us = split_us == SPLIT_AUTO ? usual_us : split_us;
+}
+
 struct resolver *resolver_create(const struct cluster *cluster, const struct workload *workload,
                                  enum resolve_mode mode)
 {
@@ -631,6 +674,7 @@ struct resolver *resolver_create(const struct cluster *cluster, const struct wor
     resolver->cluster = cluster;
     resolver->workload = workload;
     resolver->mode = mode;
+    resolver_set_split(resolver, SPLIT_AUTO);
     resolver->plain = (struct allowed){.choice.partition = cluster->site->default_partition,
                                        .most_gpus = cluster_most_node_gpus(cluster)};
     for (uint32_t node = 0; node < cluster->node_count && !resolver->shares_per_gpu; node++)

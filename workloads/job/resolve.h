@@ -19,6 +19,10 @@ enum resolve_mode {
     RESOLVE_IN_MILLICORES,
 };
 
+/* For how long a job that names only a total of GPUs waits for its packed shape: a time, RS_NEVER,
+ * or this, which is 0 under a slurm.conf and else RS_NEVER. A resolver begins with this. */
+#define SPLIT_AUTO (-1)
+
 struct resolved_component {
     struct rs_request request; /* where it has parts, its totals are filled in beside them */
     uint32_t tasks;
@@ -37,6 +41,7 @@ struct resolved_job {
  * workload may grow. NULL when out of memory. */
 struct resolver *resolver_create(const struct cluster *cluster, const struct workload *workload,
                                  enum resolve_mode mode);
+void resolver_set_split(struct resolver *resolver, int64_t split_us);
 void resolver_destroy(struct resolver *resolver);
 
 /* Adds to an answer whose verdict is SLURM_RUNS. A job that gets SLURM_NEVER is for showing in the

@@ -53,7 +53,7 @@ static void join(struct bench *bench, uint32_t runner, const struct span_record 
                  uint32_t count, struct traffic traffic)
 {
     bench->factors[runner] = 1;
-    assert_true(network_join(bench->network, runner, spans, count, traffic));
+    assert_true(network_join(bench->network, runner, spans, count, NODES_AS_PLACED, traffic));
 }
 
 static double factor_alone(const char *cluster, const struct span_record *spans, uint32_t count,
@@ -165,8 +165,8 @@ static void check_against_scan(const struct bench *bench, const struct scene *sc
             continue;
         assert_true(footprint_measure(&footprint, bench->cluster, job->spans, job->count,
                                       job->traffic.collective));
-        assert_true(
-            baseline_find(baselines, job->spans, job->count, job->traffic.collective, &best_us));
+        assert_true(baseline_find(baselines, job->spans, job->count, NODES_AS_PLACED,
+                                  job->traffic.collective, &best_us));
 
         struct cost cost = idle_cost(baselines->idle, &footprint, JOB_MESSAGE_BYTES, &(double){0});
 
