@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
+#include "core/railsim_site.h"
 #include "tests/support/books.h"
 #include "tests/support/dice.h"
 #include "tests/support/rig.h"
@@ -94,6 +95,7 @@ static struct rs_request any_component(struct trial *trial, bool whole_nodes)
     request.exclusive |= one_in(trial, 8);
     request.limit_us = (1 + roll(dice, 200)) * TICK_US;
     request.account = request.user = 1 + roll(dice, 3);
+    request.qos = 1;
     if (!whole_nodes && one_in(trial, 4)) {
         request.nodes = 2 + 2 * roll(dice, 6);
         request.segment_nodes = 2 * roll(dice, 2);
@@ -301,14 +303,36 @@ static void finish_every_job(struct trial *trial)
     }
 }
 
+/* The core asserts the site's rules. This has them meet faults, odd shapes and late passes. */
+static struct rs_site any_site(struct trial *trial)
+{
+    static const struct rs_range RESERVED[] = {{2, 9}, {0, BOOKS_NODES}};
+    static const struct rs_reservation RESERVATIONS[] = {
+        {{&RESERVED[0], 1}, 50 * TICK_US, 90 * TICK_US, 400 * TICK_US},
+        {{&RESERVED[1], 1}, 300 * TICK_US, 330 * TICK_US, 0}};
+    static const struct rs_qos QOS = {
+        .each_user = {1U << RS_GPUS | 1U << RS_NODES, {[RS_GPUS] = 90, [RS_NODES] = 16}}};
+    struct rs_site site;
+
+    rs_site_defaults(&site);
+    site.enforce_limits = one_in(trial, 2);
+    site.qos = &QOS;
+    site.qos_count = 1;
+    site.reservations = RESERVATIONS;
+    site.reservation_count = roll(&trial->dice, 3);
+    return site;
+}
+
 static void create_core(struct trial *trial, const char *queue, const char *placement)
 {
     static const uint32_t BLOCK_SIZES[] = {BOOKS_LEAF_NODES, 12};
     bool mixed = one_in(trial, 2);
+    const struct rs_site site = any_site(trial);
     struct rs_config config = {.nodes = trial->usual, .queue = queue, .placement = placement};
 
     for (uint32_t node = 0; node < BOOKS_NODES; node++)
         trial->books.nodes[node] = trial->usual[node] = KINDS[mixed ? node / 2 % 5 / 2 : 0];
+    config.site = one_in(trial, 3) ? &site : NULL;
     config.plan_depth = one_in(trial, 3) ? 4 : 0;
     config.nodes_change = trial->nodes_change = one_in(trial, 4);
     config.shares_span_gpus = one_in(trial, 2);
