@@ -158,6 +158,25 @@ static void under_a_slurm_conf_totals_are_split_at_once(void **state)
                         "0|1\n1|2");
 }
 
+/* The counts of nodes are those that Slurm 26.05 gave. */
+static void a_replay_cuts_totals_and_ranges_from_what_is_free(void **state)
+{
+    const char *site = "tests/data/slurm-placements/26.05-tree-16";
+
+    (void)state;
+    scratch_file("slurm.conf", text_of_file(text_printf("%s/slurm.conf", site)));
+    scratch_file("topology.conf", text_of_file(text_printf("%s/topology.conf", site)));
+    assert_string_equal(
+        database_text(replayed("cluster: slurm.conf\n",
+                               "job_id,submit,duration,gpus,nodes,sbatch_max_nodes,"
+                               "sbatch_gpus_per_node,sbatch_ntasks,sbatch_gpus_per_task\n"
+                               "halves,0,900,64,16,,4,,\ntotal,10,900,8,,,,,\n"
+                               "range,20,900,4,2,20,2,,\ntasks,30,900,8,,,,8,1\n"),
+                      "SELECT job_id, wait_s, nodes, gpus FROM jobs ORDER BY submit_s"),
+        "halves|0.0|16|64\ntotal|0.0|2|8\nrange|0.0|14|28\ntasks|0.0|4|8");
+    assert_int_equal(remove(scratch_path("topology.conf")), 0);
+}
+
 /* A history names users who have left since, and QOSs that have been deleted. */
 static void only_a_listed_user_is_refused_a_listed_qos(void **state)
 {
@@ -408,6 +427,7 @@ int main(void)
         cmocka_unit_test(parts_of_a_gpu_share_it),
         cmocka_unit_test(split_says_how_long_a_total_waits_for_its_packed_shape),
         cmocka_unit_test(under_a_slurm_conf_totals_are_split_at_once),
+        cmocka_unit_test(a_replay_cuts_totals_and_ranges_from_what_is_free),
         cmocka_unit_test(nodes_are_reused_after_the_release_delay),
         cmocka_unit_test(only_a_listed_user_is_refused_a_listed_qos),
         cmocka_unit_test(what_the_cluster_lacks_is_told),
