@@ -6,15 +6,15 @@
 #include "results/comparison.h"
 
 /* A setting and a metric may share a name, so the columns of settings are marked. */
-static const struct part {
+static const struct column_group {
     enum sheet_kind kind;
     const char *prefix;
 } PARTS[] = {{SHEET_IDENTITY, ""}, {SHEET_SETTINGS, "setting."}, {SHEET_METRICS, ""}};
 
 #define HEADER SIZE_MAX
 
-static void print_field(FILE *out, const struct part *part, const struct sheet *sheet, uint32_t key,
-                        size_t run)
+static void print_field(FILE *out, const struct column_group *part, const struct sheet *sheet,
+                        uint32_t key, size_t run)
 {
     char heading[256];
     const struct cell *cell = run == HEADER ? NULL : sheet_cell(sheet, key, run);

@@ -14,17 +14,17 @@
 enum { LONGEST_HOSTS_SHOWN = 56, MOST_LIKE_DOMAINS_SHOWN = 8 };
 
 /* Some of a cluster's nodes, added up. */
-struct part {
+struct node_totals {
     uint32_t nodes;
     uint64_t gpus, cpus;
     char *hosts; /* a hostlist; NULL when out of memory */
 };
 
-static struct part part_of(const struct cluster *cluster, uint32_t first_node, uint32_t node_count,
-                           uint32_t type)
+static struct node_totals part_of(const struct cluster *cluster, uint32_t first_node,
+                                  uint32_t node_count, uint32_t type)
 {
     const char **names = calloc(node_count, sizeof *names);
-    struct part part = {0};
+    struct node_totals part = {0};
 
     if (!names)
         return part;
@@ -44,14 +44,14 @@ static struct part part_of(const struct cluster *cluster, uint32_t first_node, u
     return part;
 }
 
-static void print_size(FILE *out, const char *before, const struct part *part)
+static void print_size(FILE *out, const char *before, const struct node_totals *part)
 {
     fprintf(out, "%s%s", before, format_amount(part->nodes, "node").text);
     if (part->gpus > 0)
         fprintf(out, ", %s", format_amount(part->gpus, "GPU").text);
 }
 
-static void print_hosts(FILE *out, const struct part *part)
+static void print_hosts(FILE *out, const struct node_totals *part)
 {
     fprintf(out, " (%.*s%s)", LONGEST_HOSTS_SHOWN, part->hosts,
             strlen(part->hosts) > LONGEST_HOSTS_SHOWN ? "..." : "");
@@ -80,7 +80,7 @@ static bool print_node_types(const struct cluster *cluster, FILE *out)
 {
     fputs("\nNodes\n", out);
     for (uint32_t type = 0; type < cluster->node_type_count; type++) {
-        struct part part = part_of(cluster, 0, cluster->node_count, type);
+        struct node_totals part = part_of(cluster, 0, cluster->node_count, type);
 
         if (!part.hosts)
             return false;
@@ -131,7 +131,7 @@ static bool alike(const struct cluster *cluster, uint32_t a_index, uint32_t b_in
     return true;
 }
 
-static struct part domain_part(const struct cluster *cluster, uint32_t domain)
+static struct node_totals domain_part(const struct cluster *cluster, uint32_t domain)
 {
     return part_of(cluster, cluster->domains[domain].first_node,
                    cluster->domains[domain].node_count, ANY_TYPE);
@@ -139,7 +139,7 @@ static struct part domain_part(const struct cluster *cluster, uint32_t domain)
 
 static bool print_domain(const struct cluster *cluster, uint32_t domain, int indent, FILE *out)
 {
-    struct part part = domain_part(cluster, domain);
+    struct node_totals part = domain_part(cluster, domain);
 
     if (!part.hosts)
         return false;
@@ -178,7 +178,7 @@ static bool print_domains(const struct cluster *cluster, uint32_t domain, uint32
 
 bool cluster_print(const struct cluster *cluster, FILE *out)
 {
-    struct part whole = part_of(cluster, 0, cluster->node_count, ANY_TYPE);
+    struct node_totals whole = part_of(cluster, 0, cluster->node_count, ANY_TYPE);
 
     if (!whole.hosts)
         return false;
@@ -199,7 +199,7 @@ bool cluster_print(const struct cluster *cluster, FILE *out)
 }
 
 /* Adds a part's totals to an object. Takes over both, and returns NULL if either is incomplete. */
-static json_t *with_totals(json_t *object, struct part part)
+static json_t *with_totals(json_t *object, struct node_totals part)
 {
     json_t *totals =
         json_pack("{s:I, s:I, s:I, s:s}", "nodes", (json_int_t)part.nodes, "gpus",

@@ -12,7 +12,7 @@ struct unit {
 };
 
 /* Starts zeroed, and the caller frees `units`. */
-struct layout {
+struct topology_file {
     enum topology_kind kind;
     struct unit *units; /* in the file's order */
     size_t count, capacity;
@@ -21,13 +21,14 @@ struct layout {
 };
 
 /* Keeps the lines of the layout's kind; a flat layout takes the kind of the first line. */
-bool layout_from_conf(struct reading *reading, const struct conf_file *file, struct layout *layout);
+bool layout_from_conf(struct reading *reading, const struct conf_file *file,
+                      struct topology_file *layout);
 /* Of several topologies, the cluster's default. */
-bool layout_from_yaml(struct reading *reading, const char *path, struct layout *layout);
+bool layout_from_yaml(struct reading *reading, const char *path, struct topology_file *layout);
 
 /* Adds the nodes to the builder depth first, with their domains, and fills in the site's nodes and
  * block sizes. The list must be in Slurm's order, and the site have room for all of it. */
-bool layout_build(struct reading *reading, const struct layout *layout,
+bool layout_build(struct reading *reading, const struct topology_file *layout,
                   const struct node_list *list, struct builder *builder);
 
 #endif

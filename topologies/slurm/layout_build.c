@@ -19,7 +19,7 @@ struct branch {
 
 struct plan {
     struct reading *reading;
-    const struct layout *layout;
+    const struct topology_file *layout;
     const struct node_list *list;
     struct builder *builder;
     struct names unit_names;
@@ -196,7 +196,7 @@ static bool add_trees(struct plan *plan)
 /* Without BlockSizes the base size is the first block's, doubled until one block holds all. */
 static bool settle_block_sizes(struct plan *plan)
 {
-    const struct layout *layout = plan->layout;
+    const struct topology_file *layout = plan->layout;
     struct site *site = plan->reading->site;
     uint32_t base = 0;
 
@@ -251,7 +251,7 @@ static bool note_count(struct plan *plan, uint32_t count, const char *what)
 
 static bool add_all(struct plan *plan)
 {
-    const struct layout *layout = plan->layout;
+    const struct topology_file *layout = plan->layout;
 
     if (!name_units(plan) || !link_units(plan) ||
         !(layout->kind == TOPOLOGY_BLOCK ? add_blocks(plan) : add_trees(plan)))
@@ -280,7 +280,7 @@ static uint32_t *all_none(size_t count)
     return items ? memset(items, 0xff, (count + 1) * sizeof *items) : NULL;
 }
 
-bool layout_build(struct reading *reading, const struct layout *layout,
+bool layout_build(struct reading *reading, const struct topology_file *layout,
                   const struct node_list *list, struct builder *builder)
 {
     struct plan plan = {.reading = reading,

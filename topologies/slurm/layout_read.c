@@ -3,7 +3,7 @@
 #include "core/array.h"
 #include "input/yaml_fields.h"
 
-static bool add_unit(struct reading *reading, struct layout *layout, const struct unit *unit)
+static bool add_unit(struct reading *reading, struct topology_file *layout, const struct unit *unit)
 {
     if (!ARRAY_RESERVE(layout->units, layout->capacity, layout->count + 1))
         return error_no_memory(reading->error);
@@ -13,7 +13,7 @@ static bool add_unit(struct reading *reading, struct layout *layout, const struc
 
 static bool add_block_size(struct reading *reading, const struct pair *item, void *context)
 {
-    struct layout *layout = context;
+    struct topology_file *layout = context;
     const struct pair pair = {"BlockSizes", item->key, item->file, item->line};
     uint32_t before =
         layout->block_size_count ? layout->block_sizes[layout->block_size_count - 1] : 0;
@@ -29,7 +29,7 @@ static bool add_block_size(struct reading *reading, const struct pair *item, voi
 }
 
 static bool read_unit_line(struct reading *reading, const struct conf_line *line,
-                           struct layout *layout)
+                           struct topology_file *layout)
 {
     struct unit unit = {.name = line->pairs[0]};
 
@@ -44,7 +44,8 @@ static bool read_unit_line(struct reading *reading, const struct conf_line *line
     return add_unit(reading, layout, &unit);
 }
 
-bool layout_from_conf(struct reading *reading, const struct conf_file *file, struct layout *layout)
+bool layout_from_conf(struct reading *reading, const struct conf_file *file,
+                      struct topology_file *layout)
 {
     for (const struct conf_line *line = file->lines; line < file->lines + file->count; line++) {
         enum topology_kind kind = line_is(line, "SwitchName") ? TOPOLOGY_TREE : TOPOLOGY_BLOCK;
@@ -81,7 +82,7 @@ static bool pair_from_yaml(struct reading *reading, const struct yaml_value *map
 }
 
 static bool units_from_yaml(struct reading *reading, const struct yaml_value *plugin,
-                            struct layout *layout)
+                            struct topology_file *layout)
 {
     bool tree = layout->kind == TOPOLOGY_TREE;
     const char *const keys[] = {tree ? "switch" : "block", "nodes", "children"};
@@ -108,7 +109,7 @@ static bool units_from_yaml(struct reading *reading, const struct yaml_value *pl
 }
 
 static bool block_sizes_from_yaml(struct reading *reading, const struct yaml_value *sizes,
-                                  struct layout *layout)
+                                  struct topology_file *layout)
 {
     if (sizes && !yaml_expect(sizes, YAML_LIST, reading->error))
         return false;
@@ -134,7 +135,7 @@ static bool note_other_keys(struct reading *reading, const struct yaml_value *pl
 }
 
 static bool read_topology(struct reading *reading, const struct yaml_value *topology,
-                          struct layout *layout)
+                          struct topology_file *layout)
 {
     const struct yaml_value *tree = yaml_get(topology, "tree");
     const struct yaml_value *plugin = tree ? tree : yaml_get(topology, "block");
@@ -151,7 +152,7 @@ static bool read_topology(struct reading *reading, const struct yaml_value *topo
 }
 
 static bool read_topologies(struct reading *reading, const struct yaml_value *root,
-                            struct layout *layout)
+                            struct topology_file *layout)
 {
     const struct yaml_value *chosen = NULL;
     const char *name = "";
@@ -179,7 +180,7 @@ static bool read_topologies(struct reading *reading, const struct yaml_value *ro
            read_topology(reading, chosen, layout);
 }
 
-bool layout_from_yaml(struct reading *reading, const char *path, struct layout *layout)
+bool layout_from_yaml(struct reading *reading, const char *path, struct topology_file *layout)
 {
     struct fingerprint fingerprint;
     struct yaml_value *root = yaml_load(path, &fingerprint, reading->error);

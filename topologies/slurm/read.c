@@ -18,7 +18,7 @@ struct reader {
     bool topology_alone; /* and it is that file */
     struct conf_file conf;
     struct node_list nodes;
-    struct layout layout;
+    struct topology_file layout;
     struct builder builder;
 };
 

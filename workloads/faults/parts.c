@@ -18,7 +18,7 @@ uint32_t part_units(const struct cluster *cluster, enum part_kind kind, uint32_t
     return kind == PART_NIC ? cluster_node_type(cluster, index)->wiring.nics : 1;
 }
 
-static uint64_t gpus_needing(const struct cluster *cluster, struct part part, uint32_t node)
+static uint64_t gpus_needing(const struct cluster *cluster, struct fault_part part, uint32_t node)
 {
     const struct node_type *type = cluster_node_type(cluster, node);
     const struct fabric *fabric = &cluster->fabric;
@@ -32,7 +32,7 @@ static uint64_t gpus_needing(const struct cluster *cluster, struct part part, ui
     return FAULT_WHOLE_NODES;
 }
 
-static bool aim_at_spine(struct part part, struct fault *fault)
+static bool aim_at_spine(struct fault_part part, struct fault *fault)
 {
     bool first = fault->gpu_mask == 0;
 
@@ -41,7 +41,7 @@ static bool aim_at_spine(struct part part, struct fault *fault)
     return first;
 }
 
-bool part_aim_next(const struct cluster *cluster, struct part part, struct fault *fault)
+bool part_aim_next(const struct cluster *cluster, struct fault_part part, struct fault *fault)
 {
     struct node_range all = {part.index, 1};
 
@@ -63,7 +63,7 @@ bool part_aim_next(const struct cluster *cluster, struct part part, struct fault
     return true;
 }
 
-bool part_seek(const struct cluster *cluster, struct part *part)
+bool part_seek(const struct cluster *cluster, struct fault_part *part)
 {
     for (; part->index < part_indices(cluster, part->kind); part->index++, part->unit = 0)
         for (; part->unit < part_units(cluster, part->kind, part->index); part->unit++)
@@ -76,7 +76,7 @@ uint64_t part_count(const struct cluster *cluster, enum part_kind kind)
 {
     uint64_t count = 0;
 
-    for (struct part part = {.kind = kind}; part_seek(cluster, &part); part.unit++)
+    for (struct fault_part part = {.kind = kind}; part_seek(cluster, &part); part.unit++)
         count++;
     return count;
 }

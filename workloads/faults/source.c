@@ -35,7 +35,7 @@ static struct distribution fresh_gaps(const struct fault_clock *clock)
     return gaps;
 }
 
-struct fault_clock fault_clock_for(const struct fault_source *source, struct part part,
+struct fault_clock fault_clock_for(const struct fault_source *source, struct fault_part part,
                                    uint64_t seed)
 {
     uint64_t entity =

@@ -39,10 +39,10 @@ struct fault_clock {
     struct random_stream stream;
     const struct fault_source *source;
     double mean_gap_us;
-    struct part part;
+    struct fault_part part;
 };
 
-struct fault_clock fault_clock_for(const struct fault_source *source, struct part part,
+struct fault_clock fault_clock_for(const struct fault_source *source, struct fault_part part,
                                    uint64_t seed);
 
 /* Draws a fault that is not yet aimed at anything. */

@@ -56,7 +56,7 @@ static bool make(struct fault_stream *stream, struct fault fault)
     return agenda_add(&stream->ready, slot, slot, fault.at_us);
 }
 
-static bool make_on(struct fault_stream *stream, struct part part, struct fault fault)
+static bool make_on(struct fault_stream *stream, struct fault_part part, struct fault fault)
 {
     while (part_aim_next(stream->model->cluster, part, &fault))
         if (!make(stream, fault))
@@ -158,7 +158,7 @@ static bool start_clocks(struct fault_stream *stream, size_t index, uint64_t see
     const struct fault_source *source = &stream->model->sources[index];
     double lead_us = source->bursts.share > 0 ? LEAD_IN_REPAIRS * source->repair.mean_us : 0;
 
-    for (struct part part = {.kind = source->part};
+    for (struct fault_part part = {.kind = source->part};
          source->rate_a_day > 0 && part_seek(stream->model->cluster, &part); part.unit++) {
         if (!ARRAY_RESERVE(stream->clocks, stream->clock_capacity, stream->clock_count + 1))
             return false;

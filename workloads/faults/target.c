@@ -50,7 +50,7 @@ static bool add_fault(struct target *target, struct fault fault, struct error *e
     return true;
 }
 
-static bool add_part(struct target *target, struct part part, struct error *error)
+static bool add_part(struct target *target, struct fault_part part, struct error *error)
 {
     struct fault fault = target->scripted.first;
 
@@ -95,7 +95,8 @@ static bool add_numbered(struct target *target, uint32_t node, struct error *err
                                      : cluster->name,
                              count);
         for (uint32_t i = (uint32_t)first; i <= last; i++)
-            if (!add_part(target, (struct part){kind, of_node ? node : i, of_node ? i : 0}, error))
+            if (!add_part(target, (struct fault_part){kind, of_node ? node : i, of_node ? i : 0},
+                          error))
                 return false;
         if (!*at)
             return true;
@@ -105,8 +106,9 @@ static bool add_numbered(struct target *target, uint32_t node, struct error *err
 static bool add_nodes(struct target *target, struct node_range nodes, struct error *error)
 {
     for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++)
-        if (!(target->kind == PART_NODE ? add_part(target, (struct part){PART_NODE, node, 0}, error)
-                                        : add_numbered(target, node, error)))
+        if (!(target->kind == PART_NODE
+                  ? add_part(target, (struct fault_part){PART_NODE, node, 0}, error)
+                  : add_numbered(target, node, error)))
             return false;
     return true;
 }

@@ -27,7 +27,7 @@ bool action_effect(enum action action, enum part_kind part, const struct cluster
                          "%s is flat, with no GPUs and no fabric; only its nodes can fail, slow, "
                          "drain or stop",
                          cluster->name);
-    if (!part_seek(cluster, &(struct part){.kind = part}))
+    if (!part_seek(cluster, &(struct fault_part){.kind = part}))
         return error_set(error, ERROR_INPUT, "%s has no %s; remove this, or use another cluster",
                          cluster->name, PART_NAMES[part]);
     if (part == PART_GPU && *effect == FAULT_CUT)

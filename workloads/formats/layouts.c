@@ -7,7 +7,7 @@
 #define ACME_REQUIRED "job_id=job_id,submit=submit_time,start=start_time,end=end_time,gpus=gpu_num"
 #define SENSETIME_OPTIONAL "user=user,nodes=node_num,cpus=cpu_num"
 
-static const struct layout {
+static const struct known_columns {
     const char *name;
     const char *required, *optional; /* as --columns takes them */
     const char *mark;                /* a column that is not read, but tells the layout apart */
@@ -90,7 +90,7 @@ static void fill_in_own(struct mapping *mapping, const struct csv_row *header)
     }
 }
 
-static bool apply(const struct layout *layout, const struct csv_row *header,
+static bool apply(const struct known_columns *layout, const struct csv_row *header,
                   const struct mapping *given, struct mapping *mapping)
 {
     /* The header alone decides, or a full mapping would make any table the first layout. */
