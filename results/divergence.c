@@ -133,13 +133,13 @@ static bool visit(const struct attempt_record *attempt, const struct span_record
     return describe_stored(search, attempt, span);
 }
 
-static bool note_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
+static bool note_node(const char *name, int64_t gpus, struct node_lifetime lifetime, void *context)
 {
     struct search *search = context;
     uint32_t number;
 
     (void)gpus;
-    (void)tenure;
+    (void)lifetime;
     return names_add(&search->stored_nodes, name, strlen(name), &number) ||
            error_no_memory(search->database.error);
 }

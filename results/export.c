@@ -150,14 +150,14 @@ static bool print_links(struct exporter *exporter)
     return print_pages(exporter, SQL, 0);
 }
 
-static bool print_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
+static bool print_node(const char *name, int64_t gpus, struct node_lifetime lifetime, void *context)
 {
     const struct exporter *exporter = context;
 
     csv_write_field(exporter->page, name);
     fprintf(exporter->page, ",%" PRId64 ",%s,%s\n", gpus,
-            tenure.from_us == NO_TIME ? "" : format_seconds(tenure.from_us).text,
-            tenure.until_us == NO_TIME ? "" : format_seconds(tenure.until_us).text);
+            lifetime.from_us == NO_TIME ? "" : format_seconds(lifetime.from_us).text,
+            lifetime.until_us == NO_TIME ? "" : format_seconds(lifetime.until_us).text);
     return true;
 }
 
@@ -208,10 +208,11 @@ static bool add_job_id(sqlite3_stmt *row, void *fields)
     return fields_add(fields, row_text(row, 0));
 }
 
-static bool add_node_name(const char *name, int64_t gpus, struct tenure tenure, void *fields)
+static bool add_node_name(const char *name, int64_t gpus, struct node_lifetime lifetime,
+                          void *fields)
 {
     (void)gpus;
-    (void)tenure;
+    (void)lifetime;
     return fields_add(fields, name);
 }
 

@@ -4,13 +4,13 @@
 
 #include "workloads/agenda.h"
 
-static double share_present(struct tenure tenure, struct period period)
+static double share_present(struct node_lifetime lifetime, struct period period)
 {
-    int64_t left_us = tenure.until_us == NO_TIME ? period.until_us : tenure.until_us;
+    int64_t left_us = lifetime.until_us == NO_TIME ? period.until_us : lifetime.until_us;
 
     if (period.until_us == period.from_us)
-        return tenure.from_us == NO_TIME && tenure.until_us == NO_TIME;
-    return overlap_us(tenure.from_us, left_us, period.from_us, period.until_us) /
+        return lifetime.from_us == NO_TIME && lifetime.until_us == NO_TIME;
+    return overlap_us(lifetime.from_us, left_us, period.from_us, period.until_us) /
            (double)(period.until_us - period.from_us);
 }
 
@@ -23,7 +23,7 @@ struct installed usage_mean_installed(const struct run *run, struct period perio
         uint32_t gpus = cluster->flat ? 1 : cluster_node_type(cluster, node)->gpus;
 
         if (gpus > 0 && (cluster->flat || cluster_node_in_service(cluster, node))) {
-            double present = share_present(tenure_of(run->record, node), period);
+            double present = share_present(lifetime_of(run->record, node), period);
 
             installed.gpus += gpus * present;
             installed.gpu_nodes += present;

@@ -2,8 +2,8 @@
 
 #include "core/array.h"
 #include "sim/attempts.h"
-#include "sim/gpu_books.h"
-#include "sim/job_notes.h"
+#include "sim/driver/gpu_books.h"
+#include "sim/driver/job_notes.h"
 #include "topologies/hostlist.h"
 #include "topologies/slurm/site.h"
 
@@ -108,7 +108,7 @@ static bool adopt(struct adoption *adoption, uint32_t index)
                                    .span_count = start.span_count,
                                    .started_us = world->now_us};
 
-    note_job(world, index);
+    note_job(world->logged.journal, world->workload, index);
 
     enum rs_status status = logged_apply(&world->logged, world->now_us, event);
 

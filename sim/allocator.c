@@ -3,10 +3,10 @@
 #include "core/mix.h"
 #include "input/units.h"
 #include "sim/attempts.h"
-#include "sim/cluster_core.h"
-#include "sim/health.h"
-#include "sim/rules.h"
-#include "sim/tenure.h"
+#include "sim/driver/cluster_core.h"
+#include "sim/driver/rules.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
 #include "sim/waiting.h"
 #include "topologies/slurm/site.h"
 
@@ -75,7 +75,7 @@ bool allocator_withdraw(struct world *world, uint32_t job)
 {
     const struct rs_event cancel = {.kind = RS_CANCEL, .job = job};
 
-    if (world->runner_of[job] == RELEASING)
+    if (world->slot_of[job] == RELEASING)
         return true;
     tracker_note_end(world->dependencies, job, has_succeeded(world, job));
 
@@ -86,7 +86,7 @@ bool allocator_withdraw(struct world *world, uint32_t job)
 
 static bool report_end(struct world *world, uint32_t job, uint32_t attempt)
 {
-    world->runner_of[job] = NO_RUNNER;
+    world->slot_of[job] = NO_SLOT;
     if (job < world->known_to_fit && !is_settled(world, job))
         world->known_to_fit = job;
     if (is_settled(world, job))
@@ -102,7 +102,7 @@ bool allocator_release(struct world *world, uint32_t job)
 {
     if (!world->release_delay_us)
         return report_end(world, job, world->record->jobs[job].attempts);
-    world->runner_of[job] = RELEASING;
+    world->slot_of[job] = RELEASING;
     return agenda_add(&world->releases, job, job, world->now_us + world->release_delay_us) ||
            error_no_memory(world->error);
 }

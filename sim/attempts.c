@@ -5,12 +5,12 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "sim/allocator.h"
-#include "sim/flows.h"
-#include "sim/health.h"
+#include "sim/faults/health.h"
+#include "sim/faults/occupancy.h"
 #include "sim/ledger.h"
-#include "sim/occupancy.h"
-#include "sim/pace.h"
+#include "sim/network/flows.h"
 #include "sim/probing.h"
+#include "sim/speed/job_rate.h"
 #include "sim/waiting.h"
 #include "workloads/job/allowed.h"
 
@@ -55,16 +55,16 @@ static bool record_attempt(struct world *world, const struct rs_decision *decisi
     return !world->occupancy || occupancy_enter(world->occupancy);
 }
 
-static bool take_runner(struct world *world, uint32_t *runner)
+static bool take_slot(struct world *world, uint32_t *slot)
 {
-    if (world->ends.count < world->runner_count) {
-        *runner = world->first_unused_runner;
-        world->first_unused_runner = world->runners[*runner].attempt;
+    if (world->ends.count < world->slot_count) {
+        *slot = world->first_unused_slot;
+        world->first_unused_slot = world->running[*slot].attempt;
         return true;
     }
-    if (!ARRAY_RESERVE(world->runners, world->runner_capacity, world->runner_count + 1))
+    if (!ARRAY_RESERVE(world->running, world->slot_capacity, world->slot_count + 1))
         return false;
-    *runner = (uint32_t)world->runner_count++;
+    *slot = (uint32_t)world->slot_count++;
     return true;
 }
 
@@ -77,39 +77,43 @@ static int64_t allowed_work_us(const struct world *world, const struct job *job)
                    : job->work_us;
 }
 
-static bool set_running(struct world *world, uint32_t runner, uint32_t index)
+static bool set_running(struct world *world, uint32_t slot, uint32_t index)
 {
     uint32_t job = world->record->attempts[index].job;
     int64_t work_us =
         allowed_work_us(world, &world->workload->jobs[job]) - world->record->jobs[job].useful_us;
 
-    world->runners[runner] = (struct runner){
+    world->running[slot] = (struct running_attempt){
         .attempt = index,
         .gathering = true,
         .troubled = true,
         .work_us = work_us,
         .stopped_us = world->now_us,
         .stop_us = RS_NEVER,
-        .own_drag = 1,
-        .progress = {.since_us = world->now_us, .work_left_us = work_us, .drag = INFINITY},
+        .own_fault_slowdown = 1,
+        .progress = {.since_us = world->now_us,
+                     .work_left_us = work_us,
+                     .fault_slowdown = INFINITY},
     };
-    world->runner_of[job] = runner + 1;
+    world->slot_of[job] = slot + 1;
     probing_touch(world, job);
-    return agenda_add(&world->ends, runner, index, RS_NEVER);
+    return agenda_add(&world->ends, slot, index, RS_NEVER);
 }
 
 bool attempt_start(struct world *world, const struct rs_decision *decision)
 {
     struct job_record *fate = &world->record->jobs[decision->job];
-    uint32_t index = (uint32_t)world->record->attempt_count, runner;
+    uint32_t index = (uint32_t)world->record->attempt_count, slot;
 
+    assert(!is_settled(world, (uint32_t)decision->job) &&
+           !is_running(world, (uint32_t)decision->job));
     if (!fate->attempts++) {
         fate->start_us = world->now_us;
         fate->tightest = decision->tightest;
         tracker_note_start(world->dependencies, (uint32_t)decision->job);
     }
-    if (!record_attempt(world, decision) || !take_runner(world, &runner) ||
-        !set_running(world, runner, index) || !pace_begin(world, runner, decision))
+    if (!record_attempt(world, decision) || !take_slot(world, &slot) ||
+        !set_running(world, slot, index) || !job_rate_begin(world, slot, decision))
         return error_no_memory(world->error);
     return allocator_tell(
         world,
@@ -119,18 +123,18 @@ bool attempt_start(struct world *world, const struct rs_decision *decision)
 /* A job that saves does so at once, and leaves when that is done. */
 static void give_notice(struct world *world, uint32_t number, const struct rs_decision *stop)
 {
-    struct runner *runner = &world->runners[number];
-    struct attempt_progress *progress = &runner->progress;
+    struct running_attempt *slot = &world->running[number];
+    struct attempt_progress *progress = &slot->progress;
     int64_t notice_us = stop->grace_us;
 
-    runner->doomed |= !stop->requeue;
-    if (runner->stop_us != RS_NEVER)
+    slot->doomed |= !stop->requeue;
+    if (slot->stop_us != RS_NEVER)
         return;
     progress_advance(progress, world->now_us);
     if (stop->requeue && sim_saves_on_preemption(world->options) && progress->unsaved_us)
         notice_us = progress_save(progress);
-    runner->stop_us = world->now_us + notice_us;
-    pace_review(world, number);
+    slot->stop_us = world->now_us + notice_us;
+    job_rate_review(world, number);
 }
 
 bool attempt_stop(struct world *world, const struct rs_decision *decision)
@@ -144,42 +148,42 @@ bool attempt_stop(struct world *world, const struct rs_decision *decision)
         return decision->requeue || attempts_end_team(world, team, OUTCOME_LOST);
     for (uint32_t job = team.head; job < team.end; job++)
         if (is_running(world, job))
-            give_notice(world, runner_of(world, job), decision);
+            give_notice(world, slot_of(world, job), decision);
     return true;
 }
 
 /* As in struct overhead_record, of an attempt that ends now. A job that is interrupted again while
  * it restarts is still recovering from the first time. */
-static int64_t take_recovery_us(struct world *world, const struct runner *runner,
+static int64_t take_recovery_us(struct world *world, const struct running_attempt *slot,
                                 const struct attempt_record *attempt)
 {
     int64_t *interrupted_us = &world->interrupted_us[attempt->job];
     int64_t recovery_us = NO_TIME;
 
     if (attempt->number > 1) {
-        if (runner->progress.restart_left_us)
+        if (slot->progress.restart_left_us)
             return NO_TIME;
-        recovery_us = attempt->start_us + runner->progress.in_restart_us - *interrupted_us;
+        recovery_us = attempt->start_us + slot->progress.in_restart_us - *interrupted_us;
     }
-    *interrupted_us = isinf(runner->progress.drag) ? runner->stopped_us : world->now_us;
+    *interrupted_us = isinf(slot->progress.fault_slowdown) ? slot->stopped_us : world->now_us;
     return recovery_us;
 }
 
 static bool end_attempt(struct world *world, uint32_t number, enum outcome outcome)
 {
-    struct runner *runner = &world->runners[number];
-    struct attempt_record *attempt = &world->record->attempts[runner->attempt];
+    struct running_attempt *slot = &world->running[number];
+    struct attempt_record *attempt = &world->record->attempts[slot->attempt];
     struct job_record *fate = &world->record->jobs[attempt->job];
 
-    progress_advance(&runner->progress, world->now_us);
-    runner->troubled |= outcome == OUTCOME_UNFINISHED || outcome == OUTCOME_LOST;
+    progress_advance(&slot->progress, world->now_us);
+    slot->troubled |= outcome == OUTCOME_UNFINISHED || outcome == OUTCOME_LOST;
     attempt->end_us = world->now_us;
 
     bool may_recover = world->faults && (attempt->number > 1 || outcome == OUTCOME_UNFINISHED);
 
     if (!ledger_enter_attempt(world, number, outcome,
-                              may_recover ? take_recovery_us(world, runner, attempt) : NO_TIME) ||
-        (outcome == OUTCOME_UNFINISHED && !waiting_note_requeue(world, runner->attempt)))
+                              may_recover ? take_recovery_us(world, slot, attempt) : NO_TIME) ||
+        (outcome == OUTCOME_UNFINISHED && !waiting_note_requeue(world, slot->attempt)))
         return false;
     if (outcome != OUTCOME_UNFINISHED) {
         fate->outcome = (uint8_t)outcome;
@@ -190,8 +194,8 @@ static bool end_attempt(struct world *world, uint32_t number, enum outcome outco
     agenda_remove(&world->ends, number);
     if (world->health)
         health_release(world, attempt);
-    runner->attempt = world->first_unused_runner;
-    world->first_unused_runner = number;
+    slot->attempt = world->first_unused_slot;
+    world->first_unused_slot = number;
     if (!allocator_release(world, attempt->job))
         return false;
     probing_touch(world, attempt->job);
@@ -202,7 +206,7 @@ bool attempts_end_team(struct world *world, struct team team, enum outcome outco
 {
     for (uint32_t job = team.head; job < team.end && job < world->arrived; job++) {
         if (is_running(world, job)) {
-            if (!end_attempt(world, runner_of(world, job), outcome))
+            if (!end_attempt(world, slot_of(world, job), outcome))
                 return false;
         } else if (outcome != OUTCOME_UNFINISHED && !is_settled(world, job) &&
                    !waiting_withdraw(world, job, outcome)) {
@@ -212,12 +216,12 @@ bool attempts_end_team(struct world *world, struct team team, enum outcome outco
     return true;
 }
 
-static bool interrupt(struct world *world, uint32_t runner, bool hopeless, const char *cause,
+static bool interrupt(struct world *world, uint32_t slot, bool hopeless, const char *cause,
                       uint32_t *count)
 {
-    const struct attempt_record *attempt = attempt_of(world, runner);
+    const struct attempt_record *attempt = attempt_of(world, slot);
     const struct job *job = &world->workload->jobs[attempt->job];
-    bool given_up = hopeless || world->runners[runner].doomed ||
+    bool given_up = hopeless || world->running[slot].doomed ||
                     workload_details(world->workload, job)->no_requeue;
     size_t running = world->ends.count;
 
@@ -231,23 +235,23 @@ static bool interrupt(struct world *world, uint32_t runner, bool hopeless, const
     return ok;
 }
 
-static struct setbacks *setbacks_of(const struct world *world, uint32_t runner)
+static struct interruptions *interruptions_of(const struct world *world, uint32_t slot)
 {
-    return &world->setbacks[team_of(world->workload, attempt_of(world, runner)->job).head];
+    return &world->interruptions[team_of(world->workload, attempt_of(world, slot)->job).head];
 }
 
-bool attempt_interrupt(struct world *world, uint32_t runner, const char *cause, uint32_t *count)
+bool attempt_interrupt(struct world *world, uint32_t slot, const char *cause, uint32_t *count)
 {
-    uint32_t earlier = setbacks_of(world, runner)->faults++;
+    uint32_t earlier = interruptions_of(world, slot)->faults++;
 
-    return interrupt(world, runner, earlier >= world->options->recovery.max_requeues, cause, count);
+    return interrupt(world, slot, earlier >= world->options->recovery.max_requeues, cause, count);
 }
 
 static bool preempt(struct world *world, uint32_t number)
 {
-    const struct runner *runner = &world->runners[number];
-    uint32_t *fruitless = &setbacks_of(world, number)->fruitless_preemptions;
-    bool saved = runner->progress.work_left_us + runner->progress.unsaved_us < runner->work_us;
+    const struct running_attempt *slot = &world->running[number];
+    uint32_t *fruitless = &interruptions_of(world, number)->fruitless_preemptions;
+    bool saved = slot->progress.work_left_us + slot->progress.unsaved_us < slot->work_us;
 
     *fruitless = saved ? 0 : *fruitless + 1;
     return interrupt(world, number, *fruitless > MOST_FRUITLESS_PREEMPTIONS, "preemption",
@@ -256,19 +260,19 @@ static bool preempt(struct world *world, uint32_t number)
 
 static bool end_due(struct world *world, uint32_t number)
 {
-    struct runner *runner = &world->runners[number];
+    struct running_attempt *slot = &world->running[number];
     uint32_t index = attempt_of(world, number)->job;
     const struct job *job = &world->workload->jobs[index];
 
-    progress_advance(&runner->progress, world->now_us);
+    progress_advance(&slot->progress, world->now_us);
 
-    bool done = !runner->gathering && !runner->progress.work_left_us;
+    bool done = !slot->gathering && !slot->progress.work_left_us;
 
     /* Slurm takes any exit during grace for preemption, even that of a job which has finished. */
-    if (done ? runner->stop_us != RS_NEVER && world->cluster->site->from_slurm
-             : runner->stop_us == world->now_us)
+    if (done ? slot->stop_us != RS_NEVER && world->cluster->site->from_slurm
+             : slot->stop_us == world->now_us)
         return preempt(world, number);
-    if (runner->gathering)
+    if (slot->gathering)
         caution(world->options->cautions, workload_job_id(world->workload, job),
                 "timed out before all of its workers had started; see worker_timeout");
     return attempts_end_team(world, team_of(world->workload, index),

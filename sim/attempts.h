@@ -12,7 +12,7 @@ bool attempts_end_due(struct world *world);
 
 /* The job loses its work since the last checkpoint, and is requeued or given up. `count` grows by
  * the attempts that this ends. */
-bool attempt_interrupt(struct world *world, uint32_t runner, const char *cause, uint32_t *count);
+bool attempt_interrupt(struct world *world, uint32_t slot, const char *cause, uint32_t *count);
 
 /* With OUTCOME_UNFINISHED those that run are requeued. Any other ends those that wait too. */
 bool attempts_end_team(struct world *world, struct team team, enum outcome outcome);

@@ -4,10 +4,10 @@
 
 #include "core/array.h"
 #include "input/units.h"
-#include "sim/faults.h"
-#include "sim/health.h"
+#include "sim/faults/faults.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
 #include "sim/probing.h"
-#include "sim/tenure.h"
 
 /* The useful part is negative where the work of earlier attempts is lost with this one. That loss
  * is no part of this attempt's length. */
@@ -25,14 +25,14 @@ static bool record_overhead(struct world *world, struct overhead_record overhead
 bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome,
                           int64_t recovery_us)
 {
-    const struct runner *runner = &world->runners[number];
-    const struct attempt_progress *progress = &runner->progress;
+    const struct running_attempt *slot = &world->running[number];
+    const struct attempt_progress *progress = &slot->progress;
     const struct attempt_record *attempt = attempt_of(world, number);
     struct job_record *fate = &world->record->jobs[attempt->job];
     double gpus = world->cluster->flat ? attempt_nodes(world->record, attempt)
                                        : attempt_gpus(world->record, attempt);
     double *gpu_s = world->record->gpu_s;
-    int64_t kept_us = runner->work_us - progress->work_left_us;
+    int64_t kept_us = slot->work_us - progress->work_left_us;
 
     if (outcome == OUTCOME_UNFINISHED)
         kept_us -= progress->unsaved_us;
@@ -44,7 +44,7 @@ bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome out
     /* Rounding to microseconds must not show as a loss where no fault was involved. */
     double rest_us = (double)(world->now_us - attempt->start_us - kept_us -
                               progress->in_restart_us - progress->in_checkpoints_us);
-    double network_us = runner->troubled ? fmin(progress->in_network_us, rest_us) : rest_us;
+    double network_us = slot->troubled ? fmin(progress->in_network_us, rest_us) : rest_us;
 
     bool all_useful = kept_us == world->now_us - attempt->start_us;
     bool interrupted = outcome == OUTCOME_UNFINISHED || outcome == OUTCOME_LOST;
@@ -55,7 +55,7 @@ bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome out
         return true;
 
     const struct overhead_record overhead = {
-        .attempt = runner->attempt,
+        .attempt = slot->attempt,
         .interrupter = interrupted ? world->interrupter_kind : NOT_INTERRUPTED,
         .parts_us = {[LEDGER_USEFUL] = kept_us,
                      [LEDGER_NETWORK] = llround(network_us),
@@ -136,11 +136,11 @@ bool ledger_close(struct world *world)
         return false;
     clip_faults(record);
     close_steady_window(world);
-    if (!tenure_close(world))
+    if (!lifetime_close(world))
         return false;
     record->gpu_s_total = (double)(cluster->flat ? cluster->node_count : cluster_gpus(cluster)) *
                           ((double)(record->end_us - record->begin_us) / SECOND_US);
-    for (uint32_t node = 0; record->tenures && node < cluster->node_count; node++)
+    for (uint32_t node = 0; record->lifetimes && node < cluster->node_count; node++)
         record->gpu_s_total -= (cluster->flat ? 1 : cluster_node_type(cluster, node)->gpus) *
                                seconds_away(record, node);
     /* On a faster fabric than the reference, the same work takes less time. */

@@ -4,7 +4,7 @@
 
 #include "sim/world.h"
 
-/* The attempt of the runner with that number ends now, and its progress is up to date.
+/* The attempt of the slot with that number ends now, and its progress is up to date.
  * `recovery_us` is as in struct overhead_record. False with the world's error filled in. */
 bool ledger_enter_attempt(struct world *world, uint32_t number, enum outcome outcome,
                           int64_t recovery_us);

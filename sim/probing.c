@@ -7,7 +7,7 @@
 #include "core/array.h"
 #include "core/base/time.h"
 #include "sim/allocator.h"
-#include "sim/shortfall.h"
+#include "sim/faults/shortfall.h"
 #include "topologies/slurm/site.h"
 
 /* All that can make the core answer differently. It is compared as bytes. */
@@ -162,7 +162,7 @@ static bool ask(struct world *world, uint32_t job, unsigned *cause)
     if (!shortfall_why_waiting(world, job, &reason))
         return false;
     *cause = reason == RS_REASON_NONE ? CAUSE_UNKNOWN : reason;
-    if (world->runner_of[job] == RELEASING ||
+    if (world->slot_of[job] == RELEASING ||
         (reason == RS_LATER_BEGIN_TIME && phase_of(world, job) == PHASE_REQUEUED))
         *cause = CAUSE_REQUEUE_DELAY;
     return true;

@@ -23,7 +23,7 @@ void run_record_destroy(struct run_record *record)
     free(record->spans);
     free(record->shares);
     free(record->outages);
-    free(record->tenures);
+    free(record->lifetimes);
     free(record->fault_records);
     free(record->links);
     free(record->overheads);
@@ -65,9 +65,9 @@ bool run_record_add_span(struct run_record *record, struct span_record span,
 
 double seconds_away(const struct run_record *record, uint32_t node)
 {
-    struct tenure tenure = tenure_of(record, node);
-    int64_t before_us = tenure.from_us == NO_TIME ? 0 : tenure.from_us - record->begin_us;
-    int64_t after_us = tenure.until_us == NO_TIME ? 0 : record->end_us - tenure.until_us;
+    struct node_lifetime lifetime = lifetime_of(record, node);
+    int64_t before_us = lifetime.from_us == NO_TIME ? 0 : lifetime.from_us - record->begin_us;
+    int64_t after_us = lifetime.until_us == NO_TIME ? 0 : record->end_us - lifetime.until_us;
 
     return (double)(before_us + after_us) / SECOND_US;
 }

@@ -71,11 +71,11 @@ struct outage_record {
 };
 
 /* When a node is part of the cluster. NO_TIME: from before the run, or until after it. */
-struct tenure {
+struct node_lifetime {
     int64_t from_us, until_us;
 };
 
-#define THROUGHOUT ((struct tenure){NO_TIME, NO_TIME})
+#define THROUGHOUT ((struct node_lifetime){NO_TIME, NO_TIME})
 
 /* Something that the fault model did. Its at_us is on the run's clock. */
 struct fault_record {
@@ -147,7 +147,8 @@ struct run_record {
     struct outage_record *outages; /* by start time */
     size_t outage_count, outage_capacity;
 
-    struct tenure *tenures; /* by node, within the run; NULL if none was to join or leave */
+    struct node_lifetime
+        *lifetimes; /* by node, within the run; NULL if none was to join or leave */
 
     struct fault_record *fault_records; /* by time */
     size_t fault_record_count, fault_record_capacity;
@@ -196,9 +197,9 @@ static inline struct share_record share_of_span(const struct run_record *record,
     return span < record->share_count ? record->shares[span] : (struct share_record){0};
 }
 
-static inline struct tenure tenure_of(const struct run_record *record, uint32_t node)
+static inline struct node_lifetime lifetime_of(const struct run_record *record, uint32_t node)
 {
-    return record->tenures ? record->tenures[node] : THROUGHOUT;
+    return record->lifetimes ? record->lifetimes[node] : THROUGHOUT;
 }
 
 /* For how much of the run the node was not part of the cluster. */

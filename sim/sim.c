@@ -11,15 +11,15 @@
 #include "sim/adoption.h"
 #include "sim/allocator.h"
 #include "sim/attempts.h"
-#include "sim/faults.h"
-#include "sim/flows.h"
-#include "sim/health.h"
+#include "sim/faults/faults.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
+#include "sim/faults/shortfall.h"
 #include "sim/ledger.h"
+#include "sim/network/flows.h"
 #include "sim/network/network.h"
-#include "sim/pace.h"
 #include "sim/probing.h"
-#include "sim/shortfall.h"
-#include "sim/tenure.h"
+#include "sim/speed/job_rate.h"
 #include "sim/waiting.h"
 
 /* After the last arrival, an idle cluster waits this long for a repair or a pass that would let a
@@ -67,26 +67,25 @@ static int64_t next_instant(struct world *world)
 
     if (world->settled == workload->job_count)
         return RS_NEVER;
-    due_us = earlier_of(due_us, world->next_tenure_us);
-    if (world->cancels.count)
-        due_us = earlier_of(due_us, waiting_next_cancel_us(world));
+    due_us = earlier_of(due_us, world->next_lifetime_us);
+    due_us = earlier_of(due_us, waiting_next_cancel_us(world));
     if (world->arrived < workload->job_count)
         due_us = earlier_of(due_us, workload->jobs[world->arrived].submit_us);
     if (due_us != RS_NEVER || world->ends.count)
         return earlier_of(due_us, chance_us);
-    return chance_us - later_of(world->record->end_us, world->last_hold_us) <= PATIENCE_US
+    return chance_us - later_of(world->record->end_us, waiting_last_hold_us(world)) <= PATIENCE_US
                ? chance_us
                : RS_NEVER;
 }
 
 static bool run_instant(struct world *world)
 {
-    if (!allocator_release_due(world) || !attempts_end_due(world) || !tenure_apply_due(world) ||
+    if (!allocator_release_due(world) || !attempts_end_due(world) || !lifetime_apply_due(world) ||
         !faults_apply_due(world))
         return false;
     size_t present = world->arrived - world->settled;
     if (!waiting_submit_due(world) || !allocator_follow_dependencies(world) ||
-        (world->cancels.count && !waiting_cancel_due(world)) || !tenure_reject_stranded(world) ||
+        !waiting_cancel_due(world) || !lifetime_reject_stranded(world) ||
         !allocator_follow_dependencies(world) || !allocator_decide(world) ||
         !allocator_carry_out(world))
         return false;
@@ -94,7 +93,7 @@ static bool run_instant(struct world *world)
         world->wake_us = world->now_us;
     if (world->arrived - world->settled > present)
         ledger_extend_run(world);
-    pace_follow_network(world);
+    job_rate_follow_network(world);
     return true;
 }
 
@@ -125,6 +124,7 @@ static bool run_loop(struct world *world)
         wakes += next_us == world->wake_us;
         if (!may_go_on(world, next_us, wakes))
             return false;
+        assert(next_us >= world->now_us && world->settled <= world->arrived);
         world->now_us = next_us;
         if (!run_instant(world))
             return false;
@@ -140,8 +140,8 @@ static bool open_record(struct world *world)
 
     world->record = record;
     if (!record || !(record->jobs = calloc(job_count + 1, sizeof *record->jobs)) ||
-        !(world->runner_of = calloc(job_count + 1, sizeof *world->runner_of)) ||
-        !(world->setbacks = calloc(job_count + 1, sizeof *world->setbacks)) ||
+        !(world->slot_of = calloc(job_count + 1, sizeof *world->slot_of)) ||
+        !(world->interruptions = calloc(job_count + 1, sizeof *world->interruptions)) ||
         !ARRAY_RESERVE(record->attempts, record->attempt_capacity, job_count))
         return error_no_memory(world->error);
     record->job_count = job_count;
@@ -150,7 +150,7 @@ static bool open_record(struct world *world)
     record->warmup_us = world->options->warmup_us;
     world->now_us = job_count ? world->workload->jobs[0].submit_us : 0;
     record->begin_us = record->end_us = world->now_us;
-    world->next_tenure_us = world->options->tenures ? world->now_us : RS_NEVER;
+    world->next_lifetime_us = world->options->lifetimes ? world->now_us : RS_NEVER;
     return true;
 }
 
@@ -183,7 +183,7 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
 
     if (world.resolver)
         resolver_set_split(world.resolver, options->split_us);
-    if (!open_record(&world) || !allocator_open(&world) ||
+    if (!open_record(&world) || !waiting_open(&world) || !allocator_open(&world) ||
         !((world.resolver && world.dependencies) || error_no_memory(error)) ||
         !(flows_open(&world) || error_no_memory(error)) || !faults_open(&world) ||
         !health_open(&world) || !probing_open(&world) || !adopt_running_jobs(&world) ||
@@ -199,12 +199,10 @@ struct run_record *sim_run(const struct cluster *cluster, const struct workload 
     allocator_close(&world);
     resolver_destroy(world.resolver);
     tracker_destroy(world.dependencies);
-    agenda_clear(&world.cancels);
-    agenda_clear(&world.requeues);
-    free(world.released);
-    free(world.runner_of);
-    free(world.setbacks);
-    free(world.runners);
+    waiting_close(&world);
+    free(world.slot_of);
+    free(world.interruptions);
+    free(world.running);
     agenda_clear(&world.ends);
     return world.record;
 }

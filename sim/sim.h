@@ -65,7 +65,7 @@ struct sim_options {
     /* Optional: the same nodes, with the fabric on which the jobs took their run times. */
     const struct cluster *reference;
 
-    const struct tenure *tenures; /* by node; NULL if none joins or leaves */
+    const struct node_lifetime *lifetimes; /* by node; NULL if none joins or leaves */
     enum leave_rule on_leave;
 
     struct cautions *cautions; /* optional */

@@ -4,15 +4,47 @@
 #include "core/base/time.h"
 #include "sim/allocator.h"
 #include "sim/attempts.h"
-#include "sim/job_notes.h"
+#include "sim/driver/job_notes.h"
+#include "sim/faults/shortfall.h"
 #include "sim/ledger.h"
 #include "sim/probing.h"
-#include "sim/shortfall.h"
+
+struct waiting {
+    size_t past_wait_target; /* a count of jobs */
+    uint32_t *released;      /* the jobs that became eligible after they arrived, in that order */
+    size_t released_count, released_capacity, released_past_target;
+    int64_t last_hold_us;  /* when the last hold ends */
+    struct agenda cancels; /* of jobs */
+    /* Interrupted attempts, by when their job passes the wait target if it does not start again. */
+    struct agenda requeues;
+};
+
+bool waiting_open(struct world *world)
+{
+    world->waiting = calloc(1, sizeof *world->waiting);
+    return world->waiting || error_no_memory(world->error);
+}
+
+void waiting_close(struct world *world)
+{
+    if (!world->waiting)
+        return;
+    agenda_clear(&world->waiting->cancels);
+    agenda_clear(&world->waiting->requeues);
+    free(world->waiting->released);
+    free(world->waiting);
+}
+
+int64_t waiting_last_hold_us(const struct world *world)
+{
+    return world->waiting->last_hold_us;
+}
 
 static void reject(struct world *world, uint32_t job, enum rs_reason reason)
 {
     struct job_record *fate = &world->record->jobs[job];
 
+    assert(!is_settled(world, job) && job < world->arrived);
     fate->outcome = OUTCOME_REJECTED;
     fate->reason = (uint8_t)reason;
     if (reason == RS_NEVER_DEPENDENCY)
@@ -65,15 +97,15 @@ static bool submit_with_details(struct world *world, uint32_t index, struct rs_r
         return false;
     if (prospect == PROSPECT_NEVER)
         return waiting_note_rejection(world, index, RS_NEVER_DEPENDENCY);
-    if (cancel_us != NO_TIME &&
-        !agenda_add(&world->cancels, index, index, job->submit_us + later_of(cancel_us, 0)))
+    if (cancel_us != NO_TIME && !agenda_add(&world->waiting->cancels, index, index,
+                                            job->submit_us + later_of(cancel_us, 0)))
         return error_no_memory(world->error);
     request->held = prospect == PROSPECT_OPEN;
     request->dependencies = &after_head;
     request->dependency_count = head != index;
     if (!allocator_submit(world, index, request))
         return false;
-    world->last_hold_us = later_of(world->last_hold_us, request->begin_us);
+    world->waiting->last_hold_us = later_of(world->waiting->last_hold_us, request->begin_us);
     if ((request->begin_us || request->held || request->dependency_count || request->array_limit) &&
         is_gate(allocator_why_waiting(world, index)))
         world->record->jobs[index].eligible_us = NO_TIME;
@@ -87,7 +119,7 @@ static bool submit(struct world *world, uint32_t job)
     world->record->jobs[job] =
         (struct job_record){.eligible_us = world->now_us, .start_us = NO_TIME, .end_us = NO_TIME};
     if (world->logged.journal)
-        note_job(world, job);
+        note_job(world->logged.journal, world->workload, job);
     if (!resolve_request(world->resolver, &world->workload->jobs[job], world->options->cautions,
                          &request, world->error))
         return false;
@@ -119,9 +151,10 @@ bool waiting_note_eligible(struct world *world, uint32_t job)
 {
     if (world->record->jobs[job].eligible_us != NO_TIME)
         return true;
-    if (!ARRAY_RESERVE(world->released, world->released_capacity, world->released_count + 1))
+    if (!ARRAY_RESERVE(world->waiting->released, world->waiting->released_capacity,
+                       world->waiting->released_count + 1))
         return error_no_memory(world->error);
-    world->released[world->released_count++] = job;
+    world->waiting->released[world->waiting->released_count++] = job;
     world->record->jobs[job].eligible_us = world->now_us;
     probing_touch(world, job);
     return true;
@@ -133,7 +166,7 @@ bool waiting_note_requeue(struct world *world, uint32_t attempt)
     int64_t late_after_us = fate->eligible_us + fate->held_us + world->options->wait_target_us;
 
     return world->options->pass_counts == PASS_FIRST_WAIT || late_after_us < world->now_us ||
-           agenda_add(&world->requeues, attempt, attempt, late_after_us) ||
+           agenda_add(&world->waiting->requeues, attempt, attempt, late_after_us) ||
            error_no_memory(world->error);
 }
 
@@ -141,6 +174,7 @@ bool waiting_withdraw(struct world *world, uint32_t job, enum outcome outcome)
 {
     struct job_record *fate = &world->record->jobs[job];
 
+    assert(!is_settled(world, job) && !is_running(world, job));
     fate->outcome = (uint8_t)outcome;
     fate->end_us = world->now_us;
     world->settled++;
@@ -151,19 +185,20 @@ bool waiting_withdraw(struct world *world, uint32_t job, enum outcome outcome)
 
 int64_t waiting_next_cancel_us(struct world *world)
 {
-    while (world->cancels.count && is_settled(world, agenda_next_item(&world->cancels)))
-        agenda_remove(&world->cancels, agenda_next_item(&world->cancels));
-    return agenda_next_us(&world->cancels);
+    while (world->waiting->cancels.count &&
+           is_settled(world, agenda_next_item(&world->waiting->cancels)))
+        agenda_remove(&world->waiting->cancels, agenda_next_item(&world->waiting->cancels));
+    return agenda_next_us(&world->waiting->cancels);
 }
 
 bool waiting_cancel_due(struct world *world)
 {
     while (waiting_next_cancel_us(world) == world->now_us) {
-        uint32_t job = agenda_next_item(&world->cancels);
+        uint32_t job = agenda_next_item(&world->waiting->cancels);
         const struct job_details *details =
             workload_details(world->workload, &world->workload->jobs[job]);
 
-        agenda_remove(&world->cancels, job);
+        agenda_remove(&world->waiting->cancels, job);
         if ((!is_running(world, job) || details->run_time == RUN_TIME_UNKNOWN) &&
             !attempts_end_team(world, team_of(world->workload, job), OUTCOME_CANCELLED))
             return false;
@@ -202,8 +237,8 @@ static bool ask_why_late(struct world *world, uint32_t job, uint32_t attempts)
 /* Both the jobs that were eligible at once and those released later are in order of that time. */
 bool waiting_ask_why_late(struct world *world, int64_t before_us)
 {
-    for (; world->past_wait_target < world->arrived; world->past_wait_target++) {
-        uint32_t job = (uint32_t)world->past_wait_target;
+    for (; world->waiting->past_wait_target < world->arrived; world->waiting->past_wait_target++) {
+        uint32_t job = (uint32_t)world->waiting->past_wait_target;
 
         if (world->record->jobs[job].eligible_us != world->workload->jobs[job].submit_us)
             continue;
@@ -212,15 +247,17 @@ bool waiting_ask_why_late(struct world *world, int64_t before_us)
         if (!ask_why_late(world, job, 0))
             return false;
     }
-    while (world->released_past_target < world->released_count &&
-           is_decided(world, world->released[world->released_past_target], before_us))
-        if (!ask_why_late(world, world->released[world->released_past_target++], 0))
+    while (world->waiting->released_past_target < world->waiting->released_count &&
+           is_decided(world, world->waiting->released[world->waiting->released_past_target],
+                      before_us))
+        if (!ask_why_late(world, world->waiting->released[world->waiting->released_past_target++],
+                          0))
             return false;
-    while (agenda_next_us(&world->requeues) < before_us) {
-        uint32_t index = agenda_next_item(&world->requeues);
+    while (agenda_next_us(&world->waiting->requeues) < before_us) {
+        uint32_t index = agenda_next_item(&world->waiting->requeues);
         const struct attempt_record *attempt = &world->record->attempts[index];
 
-        agenda_remove(&world->requeues, index);
+        agenda_remove(&world->waiting->requeues, index);
         if (!ask_why_late(world, attempt->job, attempt->number))
             return false;
     }

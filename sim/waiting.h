@@ -5,6 +5,9 @@
 #include "sim/world.h"
 
 /* Whatever returns false has filled in the world's error. */
+bool waiting_open(struct world *world);
+void waiting_close(struct world *world);
+
 bool waiting_submit_due(struct world *world);
 bool waiting_note_eligible(struct world *world, uint32_t job);
 /* The attempt with that index has been interrupted, and its job waits again. */
@@ -13,6 +16,8 @@ bool waiting_note_rejection(struct world *world, uint32_t job, enum rs_reason re
 /* Rejects a job that the core has waiting. */
 bool waiting_turn_away(struct world *world, uint32_t job, enum rs_reason reason);
 
+/* When the last hold of the jobs that have arrived ends. */
+int64_t waiting_last_hold_us(const struct world *world);
 int64_t waiting_next_cancel_us(struct world *world);
 bool waiting_cancel_due(struct world *world);
 

@@ -3,31 +3,31 @@
 #define SIM_WORLD_H
 
 #include "sim/driver/dependency_tracker.h"
-#include "sim/progress.h"
 #include "sim/sim.h"
+#include "sim/speed/progress.h"
 #include "workloads/agenda.h"
 #include "workloads/job/resolve.h"
 #include "workloads/teams.h"
 
-/* Values of runner_of. A job is releasing from its attempt's end until the core hears of it. */
-#define NO_RUNNER 0
+/* Values of slot_of. A job is releasing from its attempt's end until the core hears of it. */
+#define NO_SLOT 0
 #define RELEASING UINT32_MAX
 
-/* An attempt while it runs. Runners are reused, so their numbers stay small. */
-struct runner {
-    uint32_t attempt; /* in the record; in an unused runner, the next unused one */
+/* An attempt while it runs. Each has a slot, and slots are reused, so their numbers stay small. */
+struct running_attempt {
+    uint32_t attempt; /* in the record; in an unused slot, the next unused one */
     bool in_network;
-    bool gathering;     /* the rest of its team does not hold nodes yet */
-    bool doomed;        /* it is being preempted, and will not be requeued */
-    bool troubled;      /* it has been slowed or stopped at some time, and not by the network */
-    int64_t stop_us;    /* when preemption ends it; or RS_NEVER */
-    double own_drag;    /* see struct attempt_progress, where its team's counts */
-    int64_t work_us;    /* what it set out to do */
-    int64_t stopped_us; /* since when a fault has stopped it, if one has */
+    bool gathering;  /* the rest of its team does not hold nodes yet */
+    bool doomed;     /* it is being preempted, and will not be requeued */
+    bool troubled;   /* it has been slowed or stopped at some time, and not by the network */
+    int64_t stop_us; /* when preemption ends it; or RS_NEVER */
+    double own_fault_slowdown; /* see struct attempt_progress, where its team's counts */
+    int64_t work_us;           /* what it set out to do */
+    int64_t stopped_us;        /* since when a fault has stopped it, if one has */
     struct attempt_progress progress;
 };
 
-struct setbacks {
+struct interruptions {
     uint32_t faults;
     uint32_t fruitless_preemptions; /* since the job last saved any work */
 };
@@ -48,20 +48,15 @@ struct world {
     uint64_t decide_calls;
     struct agenda releases; /* of jobs */
 
-    size_t arrived, past_wait_target, settled; /* counts of jobs */
-    uint32_t *released; /* the jobs that became eligible after they arrived, in that order */
-    size_t released_count, released_capacity, released_past_target;
-    int64_t last_hold_us;  /* when the last hold ends */
-    struct agenda cancels; /* of jobs */
-    /* Interrupted attempts, by when their job passes the wait target if it does not start again. */
-    struct agenda requeues;
+    size_t arrived, settled; /* counts of jobs */
+    struct waiting *waiting;
 
-    uint32_t *runner_of;       /* by job: 1 + its runner, NO_RUNNER or RELEASING */
-    struct setbacks *setbacks; /* by job; the head's stand for a team's */
-    struct runner *runners;
-    size_t runner_count, runner_capacity;
-    uint32_t first_unused_runner; /* valid while some are unused */
-    struct agenda ends;           /* of the runners in use */
+    uint32_t *slot_of;                   /* by job: 1 + its slot, NO_SLOT or RELEASING */
+    struct interruptions *interruptions; /* by job; the head's stand for a team's */
+    struct running_attempt *running;
+    size_t slot_count, slot_capacity;
+    uint32_t first_unused_slot; /* valid while some are unused */
+    struct agenda ends;         /* of the slots in use */
 
     /* These are NULL with the network off. */
     struct network *network;
@@ -71,11 +66,11 @@ struct world {
     struct faults *faults;
     int64_t *interrupted_us; /* by job: when its work stopped, until it is back at work */
 
-    struct health *health;       /* NULL without failures or tenures */
+    struct health *health;       /* NULL without failures or lifetimes */
     struct occupancy *occupancy; /* wherever there is health */
     uint64_t roster_changes;     /* how often a node has come or gone, as a spare or altogether */
     struct shortfall *shortfall;
-    int64_t next_tenure_us; /* when a node next joins or leaves */
+    int64_t next_lifetime_us; /* when a node next joins or leaves */
     bool some_have_left;
     size_t known_to_fit;     /* the jobs before this one that wait fit on the nodes that remain */
     const char *interrupter; /* what ended the latest attempt that was cut short */
@@ -90,13 +85,13 @@ struct world {
 
 static inline bool is_running(const struct world *world, uint32_t job)
 {
-    return world->runner_of[job] != NO_RUNNER && world->runner_of[job] != RELEASING;
+    return world->slot_of[job] != NO_SLOT && world->slot_of[job] != RELEASING;
 }
 
-/* Of a job that is running. */
-static inline uint32_t runner_of(const struct world *world, uint32_t job)
+static inline uint32_t slot_of(const struct world *world, uint32_t job)
 {
-    return world->runner_of[job] - 1;
+    assert(is_running(world, job));
+    return world->slot_of[job] - 1;
 }
 
 static inline bool is_settled(const struct world *world, uint32_t job)
@@ -110,9 +105,9 @@ static inline bool has_succeeded(const struct world *world, uint32_t job)
            !workload_details(world->workload, &world->workload->jobs[job])->failed;
 }
 
-static inline const struct attempt_record *attempt_of(const struct world *world, uint32_t runner)
+static inline const struct attempt_record *attempt_of(const struct world *world, uint32_t slot)
 {
-    return &world->record->attempts[world->runners[runner].attempt];
+    return &world->record->attempts[world->running[slot].attempt];
 }
 
 static inline const struct span_record *spans_of(const struct world *world,

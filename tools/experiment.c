@@ -5,7 +5,7 @@
 
 #include "core/array.h"
 #include "input/path.h"
-#include "sim/fit.h"
+#include "sim/driver/fit.h"
 #include "tools/fabric_option.h"
 #include "tools/scenario/settings.h"
 #include "tools/scenario/values.h"
@@ -168,7 +168,8 @@ static bool prepare_workload(struct experiment *experiment, const struct scenari
     return experiment->workload && check_memory_is_stated(experiment, scenario->cluster, error) &&
            check_gpus_exist(experiment, scenario->cluster, error) &&
            what_if_apply(experiment->workload, &scenario->what_if, &transform, &calendar, error) &&
-           node_plan_read(&scenario->node_plan, cluster, &calendar, &experiment->tenures, error) &&
+           node_plan_read(&scenario->node_plan, cluster, &calendar, &experiment->lifetimes,
+                          error) &&
            (fit_to_site(experiment->workload, cluster, cautions) || error_no_memory(error)) &&
            workload_transform(experiment->workload, &transform, &experiment->guessed_estimates,
                               error);
@@ -213,7 +214,7 @@ bool experiment_simulate(struct experiment *experiment, const struct scenario *s
     if (!prepare_workload(experiment, scenario, &cautions, error))
         return false;
     options.reference = experiment->reference;
-    options.tenures = experiment->tenures;
+    options.lifetimes = experiment->lifetimes;
     experiment->tariff = scenario->tariff;
     memcpy(experiment->timezone, scenario->timezone, sizeof experiment->timezone);
     experiment->record = sim_run(experiment->cluster, experiment->workload, &options, error);
@@ -334,7 +335,7 @@ void experiment_clear(struct experiment *experiment)
     rules_close(&experiment->rules);
     cluster_destroy(experiment->cluster);
     cluster_destroy(experiment->reference);
-    free(experiment->tenures);
+    free(experiment->lifetimes);
     names_clear(&experiment->warnings);
     for (size_t i = 0; i < experiment->plugin_file_count; i++)
         free(experiment->plugin_files[i].path);

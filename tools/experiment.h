@@ -12,9 +12,9 @@ enum { MOST_PLUGIN_FILES = 32 };
 /* Starts zeroed, and owns all that the steps put in it. */
 struct experiment {
     struct cluster *cluster;
-    struct cluster *reference;  /* NULL unless the run times were taken on another fabric */
-    struct tenure *tenures;     /* as planned; NULL for none */
-    struct fault_model *faults; /* NULL for none */
+    struct cluster *reference;       /* NULL unless the run times were taken on another fabric */
+    struct node_lifetime *lifetimes; /* as planned; NULL for none */
+    struct fault_model *faults;      /* NULL for none */
     struct rules rules;
     struct plugin_file {
         char *path; /* absolute */

@@ -52,15 +52,15 @@ static uint32_t range_length(const struct cluster *cluster, const struct run_rec
 {
     struct numbered_name first = name_of(cluster, first_node);
     uint32_t gpus = usable_gpus(cluster, first_node);
-    struct tenure tenure = tenure_of(record, first_node);
+    struct node_lifetime lifetime = lifetime_of(record, first_node);
     uint32_t node = first_node + 1;
 
     for (; node < cluster->node_count && usable_gpus(cluster, node) == gpus; node++) {
         struct numbered_name name = name_of(cluster, node);
 
         if (!follows(&first, &name, node - first_node) ||
-            tenure_of(record, node).from_us != tenure.from_us ||
-            tenure_of(record, node).until_us != tenure.until_us)
+            lifetime_of(record, node).from_us != lifetime.from_us ||
+            lifetime_of(record, node).until_us != lifetime.until_us)
             break;
     }
     return node - first_node;
@@ -78,14 +78,15 @@ bool nodes_write(const struct database *database, int64_t run_id, const struct c
     for (uint32_t node = 0; done && node < cluster->node_count;) {
         struct numbered_name name = name_of(cluster, node);
         uint32_t count = range_length(cluster, record, node);
-        struct tenure tenure = tenure_of(record, node);
+        struct node_lifetime lifetime = lifetime_of(record, node);
 
         done = database_insert(
             database, insert,
             SQL_VALUES(SQL_INTEGER(run_id), SQL_INTEGER(node), SQL_INTEGER(count),
                        SQL_BLOB(name.text, name.prefix_length), SQL_INTEGER(name.number),
                        SQL_INTEGER(name.digits), SQL_INTEGER(usable_gpus(cluster, node)),
-                       SQL_UNLESS(tenure.from_us, NO_TIME), SQL_UNLESS(tenure.until_us, NO_TIME)));
+                       SQL_UNLESS(lifetime.from_us, NO_TIME),
+                       SQL_UNLESS(lifetime.until_us, NO_TIME)));
         node += count;
     }
     sqlite3_finalize(insert);
@@ -100,7 +101,7 @@ static bool visit_range(sqlite3_stmt *row, void *context)
     const char *prefix = row_text(row, 2);
     long long number = sqlite3_column_int(row, 3);
     int digits = sqlite3_column_int(row, 4);
-    struct tenure tenure = {row_time_us(row, 6), row_time_us(row, 7)};
+    struct node_lifetime lifetime = {row_time_us(row, 6), row_time_us(row, 7)};
     bool done = true;
 
     if (first_node != reader->nodes_seen || count < 1 || count > CLUSTER_MAX_NODES - first_node ||
@@ -111,7 +112,7 @@ static bool visit_range(sqlite3_stmt *row, void *context)
         char *name = digits > 0 ? sqlite3_mprintf("%s%0*lld", prefix, digits, number + i)
                                 : sqlite3_mprintf("%s", prefix);
 
-        done = name ? reader->visit(name, sqlite3_column_int64(row, 5), tenure, reader->context)
+        done = name ? reader->visit(name, sqlite3_column_int64(row, 5), lifetime, reader->context)
                     : error_no_memory(reader->database->error);
         sqlite3_free(name);
     }

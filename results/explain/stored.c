@@ -70,12 +70,12 @@ static bool read_run(sqlite3_stmt *row, void *context)
            database_damaged(reader->database);
 }
 
-static bool read_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
+static bool read_node(const char *name, int64_t gpus, struct node_lifetime lifetime, void *context)
 {
     struct reader *reader = context;
 
     (void)name;
-    (void)tenure;
+    (void)lifetime;
     reader->run->gpus += (double)gpus;
     reader->node_count++;
     return true;

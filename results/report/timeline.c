@@ -101,14 +101,14 @@ static bool take_run(sqlite3_stmt *row, void *context)
     return true;
 }
 
-static bool take_node(const char *name, int64_t gpus, struct tenure tenure, void *context)
+static bool take_node(const char *name, int64_t gpus, struct node_lifetime lifetime, void *context)
 {
     struct loader *loader = context;
     struct timeline *timeline = loader->timeline;
     struct node node = {
         .gpus = (double)gpus,
-        .from_s = tenure.from_us == NO_TIME ? -HUGE_VAL : (double)tenure.from_us / SECOND_US,
-        .until_s = tenure.until_us == NO_TIME ? HUGE_VAL : (double)tenure.until_us / SECOND_US,
+        .from_s = lifetime.from_us == NO_TIME ? -HUGE_VAL : (double)lifetime.from_us / SECOND_US,
+        .until_s = lifetime.until_us == NO_TIME ? HUGE_VAL : (double)lifetime.until_us / SECOND_US,
     };
 
     if (!ARRAY_RESERVE(loader->nodes, loader->node_capacity, timeline->node_count + 1) ||

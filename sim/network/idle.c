@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/array.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 
 struct idle {
     const struct cluster *cluster;

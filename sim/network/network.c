@@ -8,17 +8,17 @@
 #include "core/array.h"
 #include "sim/network/baseline.h"
 
-/* A runner's use of an uplink, and the same seen from the uplink. Each knows where the other is. */
+/* A slot's use of an uplink, and the same seen from the uplink. Each knows where the other is. */
 struct use {
     uint32_t uplink, user_index;
     int64_t MBps;
 };
 
 struct user {
-    uint32_t runner, use_index;
+    uint32_t slot, use_index;
 };
 
-struct runner {
+struct network_slot {
     struct cost cost;
     double share, baseline_us, reference_us;
     double factor; /* as last reported */
@@ -55,9 +55,9 @@ struct network {
     uint32_t uplink_count, stale_uplink_count;
     uint32_t *spine_failures, *spines_lost; /* by spine, and by pod */
 
-    struct runner *runners;
-    struct slowdown *changes; /* the stale runners until they are settled */
-    size_t runner_count, runner_capacity, change_count, change_capacity;
+    struct network_slot *slots;
+    struct slowdown *changes; /* the stale slots until they are settled */
+    size_t slot_count, slot_capacity, change_count, change_capacity;
 
     double all_usable_MBps, uplinks_usable;
     struct fabric_load load; /* of all uplinks, since the series' end */
@@ -111,8 +111,8 @@ void network_destroy(struct network *network)
         return;
     for (uint32_t i = 0; i < network->uplink_count; i++)
         free(network->uplinks[i].users);
-    for (size_t i = 0; i < network->runner_count; i++)
-        free(network->runners[i].uses);
+    for (size_t i = 0; i < network->slot_count; i++)
+        free(network->slots[i].uses);
     idle_destroy(network->baselines.idle);
     baselines_clear(&network->baselines);
     idle_destroy(network->reference.idle);
@@ -122,7 +122,7 @@ void network_destroy(struct network *network)
     free(network->stale_uplinks);
     free(network->spine_failures);
     free(network->spines_lost);
-    free(network->runners);
+    free(network->slots);
     free(network->changes);
     free(network);
 }
@@ -134,35 +134,35 @@ static void mark_uplink(struct network *network, uint32_t uplink)
     network->uplinks[uplink].stale = true;
 }
 
-static void mark_runner(struct network *network, uint32_t runner)
+static void mark_slot(struct network *network, uint32_t slot)
 {
-    if (!network->runners[runner].stale)
-        network->changes[network->change_count++].runner = runner;
-    network->runners[runner].stale = true;
+    if (!network->slots[slot].stale)
+        network->changes[network->change_count++].slot = slot;
+    network->slots[slot].stale = true;
 }
 
-static bool make_room_for(struct network *network, uint32_t runner)
+static bool make_room_for(struct network *network, uint32_t slot)
 {
-    if (!ARRAY_RESERVE(network->runners, network->runner_capacity, (size_t)runner + 1) ||
-        !ARRAY_RESERVE(network->changes, network->change_capacity, (size_t)runner + 1))
+    if (!ARRAY_RESERVE(network->slots, network->slot_capacity, (size_t)slot + 1) ||
+        !ARRAY_RESERVE(network->changes, network->change_capacity, (size_t)slot + 1))
         return false;
-    while (network->runner_count <= runner)
-        network->runners[network->runner_count++] = (struct runner){0};
+    while (network->slot_count <= slot)
+        network->slots[network->slot_count++] = (struct network_slot){0};
     return true;
 }
 
 static bool add_use(struct network *network, uint32_t number, const struct crossing *crossing)
 {
-    struct runner *runner = &network->runners[number];
+    struct network_slot *slot = &network->slots[number];
     struct uplink *uplink = &network->uplinks[crossing->uplink];
     struct use use = {crossing->uplink, (uint32_t)uplink->user_count,
-                      crossing_MBps(crossing, &runner->cost)};
+                      crossing_MBps(crossing, &slot->cost)};
 
-    if (!ARRAY_RESERVE(runner->uses, runner->use_capacity, runner->use_count + 1) ||
+    if (!ARRAY_RESERVE(slot->uses, slot->use_capacity, slot->use_count + 1) ||
         !ARRAY_RESERVE(uplink->users, uplink->user_capacity, uplink->user_count + 1))
         return false;
-    uplink->users[uplink->user_count++] = (struct user){number, (uint32_t)runner->use_count};
-    runner->uses[runner->use_count++] = use;
+    uplink->users[uplink->user_count++] = (struct user){number, (uint32_t)slot->use_count};
+    slot->uses[slot->use_count++] = use;
     uplink->MBps += use.MBps;
     mark_uplink(network, use.uplink);
     return true;
@@ -174,7 +174,7 @@ static void remove_use(struct network *network, struct use use)
     struct user moved = uplink->users[--uplink->user_count];
 
     uplink->users[use.user_index] = moved;
-    network->runners[moved.runner].uses[moved.use_index].user_index = use.user_index;
+    network->slots[moved.slot].uses[moved.use_index].user_index = use.user_index;
     uplink->MBps -= use.MBps;
     mark_uplink(network, use.uplink);
 }
@@ -201,21 +201,21 @@ bool network_join(struct network *network, uint32_t number, const struct span_re
     if (!make_room_for(network, number))
         return false;
 
-    struct runner *runner = &network->runners[number];
+    struct network_slot *slot = &network->slots[number];
 
     if (!baseline_find(&network->baselines, spans, span_count, packed_nodes, traffic.collective,
-                       &runner->baseline_us))
+                       &slot->baseline_us))
         return false;
-    runner->reference_us = runner->baseline_us;
+    slot->reference_us = slot->baseline_us;
     if (network->reference.idle &&
         !baseline_find(&network->reference, spans, span_count, packed_nodes, traffic.collective,
-                       &runner->reference_us))
+                       &slot->reference_us))
         return false;
-    runner->cost = idle_cost(network->baselines.idle, footprint, JOB_MESSAGE_BYTES, &(double){0});
-    runner->share = traffic.share;
-    runner->factor = 1;
-    runner->present = true;
-    mark_runner(network, number);
+    slot->cost = idle_cost(network->baselines.idle, footprint, JOB_MESSAGE_BYTES, &(double){0});
+    slot->share = traffic.share;
+    slot->factor = 1;
+    slot->present = true;
+    mark_slot(network, number);
     for (size_t i = 0; i < footprint->crossing_count; i++)
         if (!add_use(network, number, &footprint->crossings[i]))
             return false;
@@ -224,14 +224,14 @@ bool network_join(struct network *network, uint32_t number, const struct span_re
 
 void network_leave(struct network *network, uint32_t number)
 {
-    if (number >= network->runner_count)
+    if (number >= network->slot_count)
         return;
 
-    struct runner *runner = &network->runners[number];
+    struct network_slot *slot = &network->slots[number];
 
-    while (runner->use_count)
-        remove_use(network, runner->uses[--runner->use_count]);
-    runner->present = false;
+    while (slot->use_count)
+        remove_use(network, slot->uses[--slot->use_count]);
+    slot->present = false;
 }
 
 static void set_spines_lost(struct network *network, uint32_t pod, uint32_t lost)
@@ -300,27 +300,25 @@ static void settle_uplink(struct network *network, uint32_t number, int64_t now_
     advance(history, now_us);
     set_load(network, number, uplink->MBps ? (double)uplink->MBps / usable_MBps * from_spines : 0);
     for (size_t i = 0; stretch != uplink->stretch && i < uplink->user_count; i++)
-        mark_runner(network, uplink->users[i].runner);
+        mark_slot(network, uplink->users[i].slot);
     uplink->stretch = stretch;
     uplink->stale = false;
 }
 
-static double factor_of(const struct network *network, const struct runner *runner)
+static double factor_of(const struct network *network, const struct network_slot *slot)
 {
     double stretch = 1;
 
-    for (size_t i = 0; i < runner->use_count; i++)
-        if (network->uplinks[runner->uses[i].uplink].stretch > stretch)
-            stretch = network->uplinks[runner->uses[i].uplink].stretch;
+    for (size_t i = 0; i < slot->use_count; i++)
+        if (network->uplinks[slot->uses[i].uplink].stretch > stretch)
+            stretch = network->uplinks[slot->uses[i].uplink].stretch;
 
-    double time_us = cost_time_us(&runner->cost, &network->cluster->fabric.calibration, stretch);
+    double time_us = cost_time_us(&slot->cost, &network->cluster->fabric.calibration, stretch);
 
-    if (isinf(runner->baseline_us) || isinf(runner->reference_us))
+    if (isinf(slot->baseline_us) || isinf(slot->reference_us))
         return 1;
-    time_us = fmax(time_us, runner->baseline_us);
-    return time_us == runner->reference_us
-               ? 1
-               : 1 + runner->share * (time_us / runner->reference_us - 1);
+    time_us = fmax(time_us, slot->baseline_us);
+    return time_us == slot->reference_us ? 1 : 1 + slot->share * (time_us / slot->reference_us - 1);
 }
 
 const struct slowdown *network_settle(struct network *network, int64_t now_us, size_t *count)
@@ -331,14 +329,14 @@ const struct slowdown *network_settle(struct network *network, int64_t now_us, s
         settle_uplink(network, network->stale_uplinks[--network->stale_uplink_count], now_us);
     *count = 0;
     for (size_t i = 0; i < network->change_count; i++) {
-        uint32_t number = network->changes[i].runner;
-        struct runner *runner = &network->runners[number];
-        double factor = runner->present ? factor_of(network, runner) : runner->factor;
+        uint32_t number = network->changes[i].slot;
+        struct network_slot *slot = &network->slots[number];
+        double factor = slot->present ? factor_of(network, slot) : slot->factor;
 
-        if (factor != runner->factor)
+        if (factor != slot->factor)
             network->changes[(*count)++] = (struct slowdown){number, factor};
-        runner->factor = factor;
-        runner->stale = false;
+        slot->factor = factor;
+        slot->stale = false;
     }
     network->change_count = 0;
     return network->changes;

@@ -16,15 +16,16 @@ void network_destroy(struct network *network);
  * the network. A factor may so be below 1. False when out of memory. */
 bool network_set_reference(struct network *network, const struct cluster *reference);
 
-/* The best placement, against which later runners are measured, uses no node that is away. The
+/* The best placement, against which later slots are measured, uses no node that is away. The
  * uplinks stay as they were built. The node is in service. False when out of memory. */
 bool network_set_away(struct network *network, uint32_t node, bool away);
 
 #define NODES_AS_PLACED UINT32_MAX
 
-/* A runner has a small number that the caller reuses. Joining is false when out of memory. Jobs of
- * one GPU, or with a share of 0, need not join. A job that may have been split is measured against
- * its packed shape: that on `packed_nodes`, or whole nodes and a remainder if that is 0. */
+/* A running job has a slot: a small number that the caller reuses. Joining is false when out of
+ * memory. Jobs of one GPU, or with a share of 0, need not join. A job that may have been split is
+ * measured against its packed shape: that on `packed_nodes`, or whole nodes and a remainder if that
+ * is 0. */
 bool network_join(struct network *network, uint32_t number, const struct span_record *spans,
                   uint32_t span_count, uint32_t packed_nodes, struct traffic traffic);
 void network_leave(struct network *network, uint32_t number);
@@ -35,11 +36,11 @@ void network_fail_spine(struct network *network, uint32_t spine);
 void network_repair_spine(struct network *network, uint32_t spine);
 
 struct slowdown {
-    uint32_t runner;
+    uint32_t slot;
     double factor; /* on its run time: with no reference, exactly 1 when best placed and alone */
 };
 
-/* Call it after the changes of an instant. It lists the runners whose factor has changed, a new
+/* Call it after the changes of an instant. It lists the slots whose factor has changed, a new
  * one starting from 1. The list lasts until the next call of any function here. */
 const struct slowdown *network_settle(struct network *network, int64_t now_us, size_t *count);
 

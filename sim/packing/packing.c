@@ -1,8 +1,8 @@
 #include "sim/packing/packing.h"
 
 #include "core/array.h"
-#include "sim/cluster_core.h"
-#include "sim/rules.h"
+#include "sim/driver/cluster_core.h"
+#include "sim/driver/rules.h"
 #include "topologies/slurm/site.h"
 #include "workloads/job/resolve.h"
 

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "sim/latency.h"
 #include "workloads/agenda.h"
 #include "workloads/generator.h"

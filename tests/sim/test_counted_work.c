@@ -81,7 +81,7 @@ static void the_loop_does_not_allocate_for_each_job(void **state)
     assert_in_range(count_work("h100-1024", 40000, 0.5).allocations, 1, few + 36000 / 50);
 }
 
-/* Ten million of each, with their ids, a runner's number, a time and the metrics' scratch, must fit
+/* Ten million of each, with their ids, a slot's number, a time and the metrics' scratch, must fit
  * in 2 GiB. */
 static void a_job_is_small_in_memory(void **state)
 {

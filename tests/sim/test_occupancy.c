@@ -1,5 +1,5 @@
 /* The index of attempts by node, against a scan of them all. */
-#include "sim/occupancy.h"
+#include "sim/faults/occupancy.h"
 #include "tests/support/dice.h"
 #include "tests/support/harness.h"
 

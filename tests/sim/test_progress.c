@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "input/units.h"
-#include "sim/progress.h"
+#include "sim/speed/progress.h"
 #include "tests/support/dice.h"
 #include "tests/support/harness.h"
 
@@ -29,7 +29,7 @@ static struct attempt_progress any_attempt(struct dice *dice)
                                      .checkpoint_every_us = roll(dice, 20),
                                      .checkpoint_stall_us = roll(dice, 5),
                                      .network = 1,
-                                     .drag = 1};
+                                     .fault_slowdown = 1};
 }
 
 static void arithmetic_agrees_with_ticking(void **state)

@@ -6,7 +6,7 @@
 
 #include "core/array.h"
 #include "input/slurm_span.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "topologies/slurm/gres.h"
 
 #define BASE "GresTypes=gpu\nNodeName=DEFAULT CPUs=8 RealMemory=8000 Gres=gpu:h100:4\n"

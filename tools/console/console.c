@@ -4,8 +4,8 @@
 
 #include "core/array.h"
 #include "input/spelling.h"
-#include "sim/cluster_core.h"
-#include "sim/rules.h"
+#include "sim/driver/cluster_core.h"
+#include "sim/driver/rules.h"
 #include "tools/console/clock.h"
 #include "tools/console/commands.h"
 #include "tools/console/jobs.h"

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/array.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "tools/console/commands.h"
 #include "tools/console/drain.h"
 #include "tools/console/jobs.h"

@@ -2,7 +2,7 @@
 #ifndef TOOLS_LIVE_DESCRIBE_H
 #define TOOLS_LIVE_DESCRIBE_H
 
-#include "sim/gpu_books.h"
+#include "sim/driver/gpu_books.h"
 #include "tools/live/job_listing.h"
 #include "workloads/workload.h"
 

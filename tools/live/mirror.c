@@ -2,9 +2,9 @@
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
-#include "sim/cluster_core.h"
-#include "sim/job_notes.h"
-#include "sim/rules.h"
+#include "sim/driver/cluster_core.h"
+#include "sim/driver/job_notes.h"
+#include "sim/driver/rules.h"
 
 static bool blame_plugin(const struct mirror *mirror)
 {

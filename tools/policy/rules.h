@@ -2,7 +2,7 @@
 #ifndef TOOLS_POLICY_RULES_H
 #define TOOLS_POLICY_RULES_H
 
-#include "sim/rules.h"
+#include "sim/driver/rules.h"
 #include "tools/policy/plugin.h"
 #include "tools/scenario/scenario.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "topologies/slurm/site.h"
 
 /* Enough for the scheduler's loops to come round, and for a wait for switches to run out. */

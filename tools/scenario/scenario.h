@@ -7,7 +7,7 @@
 
 #include "input/yaml.h"
 #include "results/store.h"
-#include "sim/node_plan.h"
+#include "sim/faults/node_plan.h"
 #include "sim/sim.h"
 #include "tools/cli.h"
 #include "topologies/settings.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "input/units.h"
-#include "sim/fit.h"
+#include "sim/driver/fit.h"
 #include "tools/packing_report.h"
 #include "tools/policy/rules.h"
 #include "workloads/account.h"

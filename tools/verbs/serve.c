@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "input/journal/player.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "tools/policy/permitted.h"
 #include "tools/policy/rules.h"
 

@@ -4,12 +4,12 @@
 #include <math.h>
 
 #include "core/array.h"
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 #include "sim/network/baseline.h"
 #include "sim/network/network.h"
 #include "tests/support/dice.h"
 
-enum { RUNNERS = 48, MOST_SPANS = 12, MOST_SPINES = 512 };
+enum { SLOTS = 48, MOST_SPANS = 12, MOST_SPINES = 512 };
 
 static const char *const FOUR_TO_ONE = "topologies/examples/h100-1024-4to1.yaml";
 static const struct traffic ALL_THE_TIME = {ALL_REDUCE, 1};
@@ -17,7 +17,7 @@ static const struct traffic ALL_THE_TIME = {ALL_REDUCE, 1};
 struct bench {
     struct cluster *cluster;
     struct network *network;
-    double factors[RUNNERS];
+    double factors[SLOTS];
 };
 
 static struct bench bench_open(const char *description)
@@ -43,17 +43,17 @@ static size_t settle(struct bench *bench, int64_t now_us)
     const struct slowdown *changes = network_settle(bench->network, now_us, &count);
 
     for (size_t i = 0; i < count; i++) {
-        assert_true(bench->factors[changes[i].runner] != changes[i].factor);
-        bench->factors[changes[i].runner] = changes[i].factor;
+        assert_true(bench->factors[changes[i].slot] != changes[i].factor);
+        bench->factors[changes[i].slot] = changes[i].factor;
     }
     return count;
 }
 
-static void join(struct bench *bench, uint32_t runner, const struct span_record *spans,
+static void join(struct bench *bench, uint32_t slot, const struct span_record *spans,
                  uint32_t count, struct traffic traffic)
 {
-    bench->factors[runner] = 1;
-    assert_true(network_join(bench->network, runner, spans, count, NODES_AS_PLACED, traffic));
+    bench->factors[slot] = 1;
+    assert_true(network_join(bench->network, slot, spans, count, NODES_AS_PLACED, traffic));
 }
 
 static double factor_alone(const char *cluster, const struct span_record *spans, uint32_t count,
@@ -136,7 +136,7 @@ struct scene {
         struct span_record spans[MOST_SPANS];
         uint32_t count; /* 0 when it is not running */
         struct traffic traffic;
-    } jobs[RUNNERS];
+    } jobs[SLOTS];
     uint32_t spine_failures[MOST_SPINES];
 };
 
@@ -157,8 +157,8 @@ static void check_against_scan(const struct bench *bench, const struct scene *sc
     struct footprint footprint = {0};
 
     /* The first round sums the loads, and the second uses them. */
-    for (uint32_t step = 0; step < 2 * RUNNERS; step++) {
-        const struct placed *job = &scene->jobs[step % RUNNERS];
+    for (uint32_t step = 0; step < 2 * SLOTS; step++) {
+        const struct placed *job = &scene->jobs[step % SLOTS];
         double stretch = 1, best_us = 0;
 
         if (!job->count)
@@ -173,7 +173,7 @@ static void check_against_scan(const struct bench *bench, const struct scene *sc
         for (size_t i = 0; i < footprint.crossing_count; i++) {
             uint32_t uplink = footprint.crossings[i].uplink;
 
-            loads[uplink] += step < RUNNERS ? crossing_MBps(&footprint.crossings[i], &cost) : 0;
+            loads[uplink] += step < SLOTS ? crossing_MBps(&footprint.crossings[i], &cost) : 0;
             stretch =
                 fmax(stretch, stretch_at(loads[uplink], idle_usable_MBps(baselines->idle)[uplink]) *
                                   spine_stretch(scene, fabric, uplink));
@@ -181,8 +181,8 @@ static void check_against_scan(const struct bench *bench, const struct scene *sc
 
         double ratio = fmax(cost_time_us(&cost, &fabric->calibration, stretch) / best_us, 1);
 
-        assert_true(step < RUNNERS ||
-                    bench->factors[step % RUNNERS] == 1 + job->traffic.share * (ratio - 1));
+        assert_true(step < SLOTS ||
+                    bench->factors[step % SLOTS] == 1 + job->traffic.share * (ratio - 1));
     }
     footprint_clear(&footprint);
     free(loads);
@@ -210,8 +210,8 @@ static struct placed scatter(struct dice *dice, const struct cluster *cluster)
 static void change_something(struct bench *bench, struct scene *scene, struct dice *dice)
 {
     const struct fabric *fabric = &bench->cluster->fabric;
-    uint32_t runner = roll(dice, RUNNERS), spines = fabric->spines_a_pod * fabric->pods.count;
-    struct placed *job = &scene->jobs[runner];
+    uint32_t slot = roll(dice, SLOTS), spines = fabric->spines_a_pod * fabric->pods.count;
+    struct placed *job = &scene->jobs[slot];
 
     assert_true(spines <= MOST_SPINES);
     if (spines && roll(dice, 8) == 0) {
@@ -222,10 +222,10 @@ static void change_something(struct bench *bench, struct scene *scene, struct di
         (repair ? network_repair_spine : network_fail_spine)(bench->network, spine);
         return;
     }
-    network_leave(bench->network, runner);
+    network_leave(bench->network, slot);
     *job = roll(dice, 4) ? scatter(dice, bench->cluster) : (struct placed){0};
     if (job->count)
-        join(bench, runner, job->spans, job->count, job->traffic);
+        join(bench, slot, job->spans, job->count, job->traffic);
 }
 
 static void check_random_changes(const char *description)
@@ -255,11 +255,11 @@ static void incremental_contention_equals_a_full_recomputation(void **state)
 }
 
 /* One GPU in each of two groups. Its ring sends 50 x 0.99 x 0.98 GB/s up leaves 0 and 8. */
-static void join_across_groups(struct bench *bench, uint32_t runner)
+static void join_across_groups(struct bench *bench, uint32_t slot)
 {
-    const struct span_record spans[] = {{runner, 1, 1}, {32 + runner, 1, 1}};
+    const struct span_record spans[] = {{slot, 1, 1}, {32 + slot, 1, 1}};
 
-    join(bench, runner, spans, 2, ALL_THE_TIME);
+    join(bench, slot, spans, 2, ALL_THE_TIME);
 }
 
 static void jobs_share_a_full_uplink_until_their_neighbours_leave(void **state)
@@ -269,16 +269,16 @@ static void jobs_share_a_full_uplink_until_their_neighbours_leave(void **state)
     struct run_record record = {.begin_us = 100, .end_us = 500};
 
     (void)state;
-    for (uint32_t runner = 0; runner < 7; runner++)
-        join_across_groups(&bench, runner);
+    for (uint32_t slot = 0; slot < 7; slot++)
+        join_across_groups(&bench, slot);
     settle(&bench, 100);
     assert_near(bench.factors[0], 1 / 0.98, 0.001);
-    for (uint32_t runner = 7; runner < 14; runner++)
-        join_across_groups(&bench, runner);
+    for (uint32_t slot = 7; slot < 14; slot++)
+        join_across_groups(&bench, slot);
     assert_int_equal(settle(&bench, 200), 14);
     assert_near(bench.factors[0], load / 0.98, 0.03); /* the latency does not stretch */
-    for (uint32_t runner = 7; runner < 14; runner++)
-        network_leave(bench.network, runner);
+    for (uint32_t slot = 7; slot < 14; slot++)
+        network_leave(bench.network, slot);
     assert_int_equal(settle(&bench, 300), 7);
     assert_near(bench.factors[0], 1 / 0.98, 0.001);
 

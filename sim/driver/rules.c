@@ -1,4 +1,4 @@
-#include "sim/rules.h"
+#include "sim/driver/rules.h"
 
 struct rs_config rules_config(const struct sim_options *options, struct logged_core *logged)
 {

@@ -1,6 +1,6 @@
 /* Which GPUs are held, for giving a place to jobs that the core did not place. */
-#ifndef SIM_GPU_BOOKS_H
-#define SIM_GPU_BOOKS_H
+#ifndef SIM_DRIVER_GPU_BOOKS_H
+#define SIM_DRIVER_GPU_BOOKS_H
 
 #include "core/railsim.h"
 #include "topologies/cluster.h"

@@ -1,12 +1,12 @@
-#include "sim/health.h"
+#include "sim/faults/health.h"
 
 #include <stdlib.h>
 
 #include "core/base/bitmap.h"
 #include "input/units.h"
 #include "sim/allocator.h"
-#include "sim/occupancy.h"
-#include "sim/tenure.h"
+#include "sim/faults/node_lifetime.h"
+#include "sim/faults/occupancy.h"
 
 enum { OUT, SPARE, KINDS };
 
@@ -35,9 +35,9 @@ static uint64_t all_gpus(const struct world *world, uint32_t node)
 /* Neither a node that joins or leaves, nor one without GPUs beside those with, is or gets one. */
 static bool could_be_spare(const struct world *world, uint32_t node)
 {
-    struct tenure tenure = planned_tenure(world, node);
+    struct node_lifetime lifetime = planned_lifetime(world, node);
 
-    return tenure.from_us == NO_TIME && tenure.until_us == NO_TIME &&
+    return lifetime.from_us == NO_TIME && lifetime.until_us == NO_TIME &&
            cluster_node_in_service(world->cluster, node) &&
            (!world->health->has_gpus || all_gpus(world, node));
 }
@@ -207,7 +207,7 @@ bool health_open(struct world *world)
 {
     uint32_t node_count = world->cluster->node_count, spares = spares_wanted(world);
 
-    if (!world->options->faults && !world->options->tenures)
+    if (!world->options->faults && !world->options->lifetimes)
         return true;
     world->health = calloc(1, sizeof *world->health + node_count * sizeof *world->health->nodes);
     world->occupancy = occupancy_create(world->record, node_count);
@@ -225,7 +225,7 @@ bool health_open(struct world *world)
             "recovery.spares is %u, and the cluster has %u nodes%s; keep fewer, or add "
             "the spares to the cluster",
             spares, candidates,
-            world->options->tenures   ? " that are there throughout"
+            world->options->lifetimes ? " that are there throughout"
             : candidates < node_count ? " with GPUs"
                                       : "");
     return true;

@@ -1,6 +1,6 @@
 /* Fits a workload and a cluster's site to each other, before the workload is transformed. */
-#ifndef SIM_FIT_H
-#define SIM_FIT_H
+#ifndef SIM_DRIVER_FIT_H
+#define SIM_DRIVER_FIT_H
 
 #include "topologies/cluster.h"
 #include "workloads/job/cautions.h"

@@ -1,7 +1,7 @@
 /* Who communicates with whom, for the network. A job is one collective over all that it holds, and
  * so is a team. But where a later component states its own traffic, each component is one. */
-#ifndef SIM_FLOWS_H
-#define SIM_FLOWS_H
+#ifndef SIM_NETWORK_FLOWS_H
+#define SIM_NETWORK_FLOWS_H
 
 #include "sim/world.h"
 
@@ -9,10 +9,10 @@
 bool flows_open(struct world *world);
 /* The whole team runs, and `start` is the decision that completed it. */
 bool flows_join(struct world *world, struct team team, const struct rs_decision *start);
-void flows_leave(struct world *world, uint32_t runner);
+void flows_leave(struct world *world, uint32_t slot);
 void flows_close(struct world *world);
 
-/* Takes a slowdown from the network. Returns the runner that it concerns, and sets `factor` to that
+/* Takes a slowdown from the network. Returns the slot that it concerns, and sets `factor` to that
  * of its slowest flow. */
 uint32_t flows_take(struct world *world, uint32_t flow, double *factor);
 

@@ -1,6 +1,6 @@
 /* The rules' part of a core's configuration, which every driver makes in the same way. */
-#ifndef SIM_RULES_H
-#define SIM_RULES_H
+#ifndef SIM_DRIVER_RULES_H
+#define SIM_DRIVER_RULES_H
 
 #include "sim/sim.h"
 

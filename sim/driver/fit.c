@@ -1,4 +1,4 @@
-#include "sim/fit.h"
+#include "sim/driver/fit.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "sim/job_notes.h"
+#include "sim/driver/job_notes.h"
 
 #include "workloads/job/fields.h"
 
@@ -23,14 +23,15 @@ struct job_note job_note_of(const struct workload *workload, uint32_t index)
     return note;
 }
 
-void note_job(const struct world *world, uint32_t index)
+void note_job(struct journal *journal, const struct workload *workload, uint32_t index)
 {
-    const struct job *job = &world->workload->jobs[index];
-    struct short_text traffic = traffic_text(traffic_of(world, job));
-    struct job_note note = job_note_of(world->workload, index);
+    const struct job *job = &workload->jobs[index];
+    struct short_text traffic =
+        job->traffic ? traffic_text(workload->traffics[job->traffic - 1]) : (struct short_text){0};
+    struct job_note note = job_note_of(workload, index);
 
-    note.has_work = workload_details(world->workload, job)->run_time != RUN_TIME_UNKNOWN;
+    note.has_work = workload_details(workload, job)->run_time != RUN_TIME_UNKNOWN;
     note.work_us = job->work_us;
     note.traffic = job->traffic ? traffic.text : NULL;
-    journal_note_job(world->logged.journal, &note);
+    journal_note_job(journal, &note);
 }

@@ -1,7 +1,7 @@
 /* The core takes spares and nodes that are away for nodes that are down. This tells them apart, by
  * asking idle allocators that each lack more than the one before. */
-#ifndef SIM_SHORTFALL_H
-#define SIM_SHORTFALL_H
+#ifndef SIM_FAULTS_SHORTFALL_H
+#define SIM_FAULTS_SHORTFALL_H
 
 #include "sim/world.h"
 

@@ -1,4 +1,4 @@
-#include "sim/gpu_books.h"
+#include "sim/driver/gpu_books.h"
 
 #include <stdlib.h>
 

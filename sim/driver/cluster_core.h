@@ -1,6 +1,6 @@
 /* An allocator for a cluster's hardware. */
-#ifndef SIM_CLUSTER_CORE_H
-#define SIM_CLUSTER_CORE_H
+#ifndef SIM_DRIVER_CLUSTER_CORE_H
+#define SIM_DRIVER_CLUSTER_CORE_H
 
 #include "core/railsim.h"
 #include "input/journal/journal.h"

@@ -1,6 +1,6 @@
 /* Attempts outnumber faults by hundreds to one, so entering is one append for each group of nodes,
  * and ending costs nothing: what has ended is dropped when a list is full or is asked for. */
-#include "sim/occupancy.h"
+#include "sim/faults/occupancy.h"
 
 #include "core/array.h"
 

@@ -1,4 +1,4 @@
-#include "sim/progress.h"
+#include "sim/speed/progress.h"
 
 #include <math.h>
 
@@ -9,7 +9,7 @@
 
 static int64_t time_for(const struct attempt_progress *progress, int64_t work_us)
 {
-    double factor = progress->network * progress->drag;
+    double factor = progress->network * progress->fault_slowdown;
 
     if (factor == 1)
         return work_us;
@@ -74,7 +74,7 @@ void progress_advance(struct attempt_progress *progress, int64_t now_us)
     int64_t elapsed_us = now_us - progress->since_us;
 
     progress->since_us = now_us;
-    if (isinf(progress->drag))
+    if (isinf(progress->fault_slowdown))
         return;
     progress->in_restart_us += spend(&elapsed_us, &progress->restart_left_us);
     if (progress->stall_left_us)
@@ -85,8 +85,8 @@ void progress_advance(struct attempt_progress *progress, int64_t now_us)
 
     int64_t most_us = stretch_us(progress);
     if (elapsed_us < time_for(progress, most_us))
-        most_us = earlier_of(most_us,
-                             (int64_t)((double)elapsed_us / (progress->network * progress->drag)));
+        most_us = earlier_of(most_us, (int64_t)((double)elapsed_us /
+                                                (progress->network * progress->fault_slowdown)));
     do_work(progress, most_us);
 }
 
@@ -101,7 +101,7 @@ int64_t progress_save(struct attempt_progress *progress)
 
 int64_t progress_end_us(const struct attempt_progress *progress)
 {
-    if (isinf(progress->drag))
+    if (isinf(progress->fault_slowdown))
         return RS_NEVER;
     int64_t first_us = stretch_us(progress), rest_us = progress->work_left_us - first_us;
     int64_t end_us = progress->since_us + progress->restart_left_us + progress->stall_left_us +

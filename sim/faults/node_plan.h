@@ -1,6 +1,6 @@
 /* When nodes join a cluster and leave it. */
-#ifndef SIM_NODE_PLAN_H
-#define SIM_NODE_PLAN_H
+#ifndef SIM_FAULTS_NODE_PLAN_H
+#define SIM_FAULTS_NODE_PLAN_H
 
 #include "sim/record.h"
 #include "topologies/cluster.h"
@@ -14,6 +14,7 @@ struct node_plan {
 
 /* By node, for the caller to free even after a failure; NULL if nothing changes. */
 bool node_plan_read(const struct node_plan *plan, const struct cluster *cluster,
-                    const struct calendar *calendar, struct tenure **tenures, struct error *error);
+                    const struct calendar *calendar, struct node_lifetime **lifetimes,
+                    struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "sim/cluster_core.h"
+#include "sim/driver/cluster_core.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "sim/faults.h"
+#include "sim/faults/faults.h"
 
 #include <math.h>
 
@@ -7,11 +7,11 @@
 #include "core/base/time.h"
 #include "input/units.h"
 #include "sim/attempts.h"
-#include "sim/health.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
+#include "sim/faults/occupancy.h"
 #include "sim/network/network.h"
-#include "sim/occupancy.h"
-#include "sim/pace.h"
-#include "sim/tenure.h"
+#include "sim/speed/job_rate.h"
 
 #define MOST_RECORDS 2000000
 
@@ -47,9 +47,9 @@ static bool uses_fabric(const struct world *world, const struct attempt_record *
             domain_of[first->first_node] != domain_of[last->first_node + last->node_count - 1]);
 }
 
-static bool touches(const struct world *world, const struct fault *fault, uint32_t runner)
+static bool touches(const struct world *world, const struct fault *fault, uint32_t slot)
 {
-    const struct attempt_record *attempt = attempt_of(world, runner);
+    const struct attempt_record *attempt = attempt_of(world, slot);
     const struct span_record *span = spans_of(world, attempt), *end = span + attempt->span_count;
     uint32_t first_node = fault->nodes.first_node, end_node = first_node + fault->nodes.node_count;
 
@@ -62,53 +62,56 @@ static bool touches(const struct world *world, const struct fault *fault, uint32
     return false;
 }
 
-/* A job goes at the pace of its slowest part. */
-void faults_meet(struct world *world, uint32_t runner)
+/* A job goes as fast as its slowest part. */
+void faults_meet(struct world *world, uint32_t slot)
 {
     const struct faults *faults = world->faults;
-    double drag = 1;
+    double fault_slowdown = 1;
 
     for (size_t i = 0; faults->hidden_count && i < faults->open_count; i++) {
         const struct fault *fault = fault_of(world, &faults->open[i]);
-        if (!faults->open[i].known && touches(world, fault, runner))
-            drag = fmax(drag, fault->effect == FAULT_SLOW ? fault->factor : INFINITY);
+        if (!faults->open[i].known && touches(world, fault, slot))
+            fault_slowdown =
+                fmax(fault_slowdown, fault->effect == FAULT_SLOW ? fault->factor : INFINITY);
     }
-    pace_set_drag(world, runner, drag);
+    job_rate_set_fault_slowdown(world, slot, fault_slowdown);
 }
 
-/* Whether the attempt still runs and the fault touches it; if so, gives its runner. */
+/* Whether the attempt still runs and the fault touches it; if so, gives its slot. */
 static bool is_struck(const struct world *world, const struct fault *fault, uint32_t index,
-                      uint32_t *runner)
+                      uint32_t *slot)
 {
     const struct attempt_record *attempt = &world->record->attempts[index];
 
-    *runner = runner_of(world, attempt->job);
-    return attempt->end_us == NO_TIME && touches(world, fault, *runner);
+    if (attempt->end_us != NO_TIME)
+        return false;
+    *slot = slot_of(world, attempt->job);
+    return touches(world, fault, *slot);
 }
 
 static bool reconsider_touched(struct world *world, const struct fault *fault)
 {
     const struct attempt_list *near = occupancy_near_nodes(world->occupancy, fault->nodes);
-    uint32_t runner;
+    uint32_t slot;
 
     if (!near)
         return error_no_memory(world->error);
     for (size_t i = 0; i < near->count; i++)
-        if (is_struck(world, fault, near->attempts[i], &runner))
-            faults_meet(world, runner);
+        if (is_struck(world, fault, near->attempts[i], &slot))
+            faults_meet(world, slot);
     return true;
 }
 
 static bool interrupt_touched(struct world *world, struct fault_record *struck)
 {
     const struct attempt_list *near = occupancy_near_nodes(world->occupancy, struck->fault.nodes);
-    uint32_t runner;
+    uint32_t slot;
 
     if (!near)
         return error_no_memory(world->error);
     for (size_t i = 0; i < near->count; i++)
-        if (is_struck(world, &struck->fault, near->attempts[i], &runner) &&
-            !attempt_interrupt(world, runner, struck->fault.cause, &struck->jobs_interrupted))
+        if (is_struck(world, &struck->fault, near->attempts[i], &slot) &&
+            !attempt_interrupt(world, slot, struck->fault.cause, &struck->jobs_interrupted))
             return false;
     return true;
 }
@@ -213,13 +216,13 @@ static int64_t after(int64_t time_us, int64_t delay_us)
 static bool touches_a_job(const struct world *world, const struct fault *fault)
 {
     struct node_range nodes = fault->nodes;
-    uint32_t runner;
+    uint32_t slot;
 
     for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++) {
         const struct attempt_list *near = occupancy_near_node(world->occupancy, node);
 
         for (size_t i = 0; i < near->count; i++)
-            if (is_struck(world, fault, near->attempts[i], &runner))
+            if (is_struck(world, fault, near->attempts[i], &slot))
                 return true;
     }
     return false;
@@ -242,7 +245,7 @@ static bool lasts_until_a_node_joins(const struct world *world, const struct fau
     struct node_range nodes = fault->nodes;
 
     for (uint32_t node = nodes.first_node; node < nodes.first_node + nodes.node_count; node++) {
-        int64_t from_us = planned_tenure(world, node).from_us;
+        int64_t from_us = planned_lifetime(world, node).from_us;
 
         if (from_us > world->now_us && from_us - fault->at_us < fault->duration_us)
             return !fault->scripted;

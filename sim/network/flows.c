@@ -1,16 +1,16 @@
-#include "sim/flows.h"
+#include "sim/network/flows.h"
 
 #include <math.h>
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
-#include "sim/health.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
 #include "sim/network/network.h"
-#include "sim/tenure.h"
 
 struct flows {
-    uint32_t a_runner; /* each runner has this many consecutive numbers in the network */
-    double *factors;   /* by flow */
+    uint32_t numbers_per_slot; /* each slot has this many consecutive numbers in the network */
+    double *factors;           /* by flow */
     size_t factor_capacity;
     struct span_record *spans; /* of the flow in hand */
     size_t span_capacity;
@@ -40,10 +40,10 @@ bool flows_open(struct world *world)
         (world->options->reference &&
          !network_set_reference(world->network, world->options->reference)))
         return false;
-    world->flows->a_runner = 1;
+    world->flows->numbers_per_slot = 1;
     for (size_t i = 0; workload->component_count && i < workload->job_count; i++)
-        if (flow_count_of(workload, &workload->jobs[i]) > world->flows->a_runner)
-            world->flows->a_runner = flow_count_of(workload, &workload->jobs[i]);
+        if (flow_count_of(workload, &workload->jobs[i]) > world->flows->numbers_per_slot)
+            world->flows->numbers_per_slot = flow_count_of(workload, &workload->jobs[i]);
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool join_workers(struct world *world, uint32_t flow, struct team team)
     struct span_record *spans = world->flows->spans;
 
     for (uint32_t i = 0; i < workers; i++)
-        spans[i] = *spans_of(world, attempt_of(world, runner_of(world, team.head + 1 + i)));
+        spans[i] = *spans_of(world, attempt_of(world, slot_of(world, team.head + 1 + i)));
     qsort(spans, workers, sizeof *spans, compare_spans);
     for (uint32_t i = 0; i < workers; i++) {
         if (count && spans[count - 1].first_node == spans[i].first_node)
@@ -151,21 +151,21 @@ bool flows_join(struct world *world, struct team team, const struct rs_decision 
 {
     struct flows *flows = world->flows;
     const struct job *job = &world->workload->jobs[team.head];
-    uint32_t head = runner_of(world, team.head);
+    uint32_t head = slot_of(world, team.head);
     bool has_workers = team.end - team.head > 1;
 
     if (!flows || (!has_workers && workload_job_gpus(world->workload, job) <= 1))
         return true;
 
     const struct attempt_record *attempt = attempt_of(world, head);
-    uint32_t first = head * flows->a_runner;
+    uint32_t first = head * flows->numbers_per_slot;
 
-    if (!follow_roster(world) ||
-        !ARRAY_RESERVE(flows->factors, flows->factor_capacity, (size_t)first + flows->a_runner))
+    if (!follow_roster(world) || !ARRAY_RESERVE(flows->factors, flows->factor_capacity,
+                                                (size_t)first + flows->numbers_per_slot))
         return false;
-    for (uint32_t i = 0; i < flows->a_runner; i++)
+    for (uint32_t i = 0; i < flows->numbers_per_slot; i++)
         flows->factors[first + i] = 1;
-    world->runners[head].in_network = true;
+    world->running[head].in_network = true;
     if (has_workers)
         return join_workers(world, first, team);
     if (flow_count_of(world->workload, job) > 1)
@@ -173,19 +173,19 @@ bool flows_join(struct world *world, struct team team, const struct rs_decision 
     return join(world, first, spans_of(world, attempt), attempt->span_count, job);
 }
 
-void flows_leave(struct world *world, uint32_t runner)
+void flows_leave(struct world *world, uint32_t slot)
 {
-    for (uint32_t i = 0; world->runners[runner].in_network && i < world->flows->a_runner; i++)
-        network_leave(world->network, runner * world->flows->a_runner + i);
+    for (uint32_t i = 0; world->running[slot].in_network && i < world->flows->numbers_per_slot; i++)
+        network_leave(world->network, slot * world->flows->numbers_per_slot + i);
 }
 
 uint32_t flows_take(struct world *world, uint32_t flow, double *factor)
 {
     struct flows *flows = world->flows;
-    uint32_t runner = flow / flows->a_runner;
+    uint32_t slot = flow / flows->numbers_per_slot;
 
     flows->factors[flow] = *factor;
-    for (uint32_t i = 0; i < flows->a_runner; i++)
-        *factor = fmax(*factor, flows->factors[runner * flows->a_runner + i]);
-    return runner;
+    for (uint32_t i = 0; i < flows->numbers_per_slot; i++)
+        *factor = fmax(*factor, flows->factors[slot * flows->numbers_per_slot + i]);
+    return slot;
 }

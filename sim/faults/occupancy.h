@@ -1,6 +1,6 @@
 /* Which running attempts are on which nodes, so that a fault need not look at them all. */
-#ifndef SIM_OCCUPANCY_H
-#define SIM_OCCUPANCY_H
+#ifndef SIM_FAULTS_OCCUPANCY_H
+#define SIM_FAULTS_OCCUPANCY_H
 
 #include "sim/record.h"
 

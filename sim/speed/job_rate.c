@@ -1,19 +1,19 @@
-#include "sim/pace.h"
+#include "sim/speed/job_rate.h"
 
 #include <math.h>
 
 #include "core/base/time.h"
 #include "input/units.h"
-#include "sim/faults.h"
-#include "sim/flows.h"
+#include "sim/faults/faults.h"
+#include "sim/network/flows.h"
 #include "sim/network/network.h"
 
-void pace_review(struct world *world, uint32_t number)
+void job_rate_review(struct world *world, uint32_t number)
 {
-    const struct runner *runner = &world->runners[number];
-    int64_t end_us = earlier_of(progress_end_us(&runner->progress), runner->stop_us);
+    const struct running_attempt *slot = &world->running[number];
+    int64_t end_us = earlier_of(progress_end_us(&slot->progress), slot->stop_us);
 
-    if (runner->gathering)
+    if (slot->gathering)
         end_us = earlier_of(end_us, attempt_of(world, number)->start_us +
                                         world->options->worker_timeout_us);
     if (world->options->limit_clock == LIMIT_COUNTS_ELAPSED) {
@@ -27,37 +27,38 @@ void pace_review(struct world *world, uint32_t number)
     agenda_move(&world->ends, number, end_us);
 }
 
-static void apply_drag(struct world *world, struct team team)
+static void apply_fault_slowdown(struct world *world, struct team team)
 {
-    double drag = 1;
+    double fault_slowdown = 1;
 
     for (uint32_t job = team.head; job < team.end; job++)
-        drag = fmax(drag, world->runners[runner_of(world, job)].own_drag);
+        fault_slowdown =
+            fmax(fault_slowdown, world->running[slot_of(world, job)].own_fault_slowdown);
     for (uint32_t job = team.head; job < team.end; job++) {
-        struct runner *runner = &world->runners[runner_of(world, job)];
+        struct running_attempt *slot = &world->running[slot_of(world, job)];
 
-        if (drag == runner->progress.drag)
+        if (fault_slowdown == slot->progress.fault_slowdown)
             continue;
-        progress_advance(&runner->progress, world->now_us);
-        runner->progress.drag = drag;
-        runner->troubled = true;
-        runner->stopped_us = world->now_us;
-        pace_review(world, runner_of(world, job));
+        progress_advance(&slot->progress, world->now_us);
+        slot->progress.fault_slowdown = fault_slowdown;
+        slot->troubled = true;
+        slot->stopped_us = world->now_us;
+        job_rate_review(world, slot_of(world, job));
     }
 }
 
-void pace_set_drag(struct world *world, uint32_t number, double drag)
+void job_rate_set_fault_slowdown(struct world *world, uint32_t number, double fault_slowdown)
 {
-    struct runner *runner = &world->runners[number];
+    struct running_attempt *slot = &world->running[number];
 
-    if (drag == runner->own_drag)
+    if (fault_slowdown == slot->own_fault_slowdown)
         return;
-    runner->own_drag = drag;
-    if (!runner->gathering)
-        apply_drag(world, team_of(world->workload, attempt_of(world, number)->job));
+    slot->own_fault_slowdown = fault_slowdown;
+    if (!slot->gathering)
+        apply_fault_slowdown(world, team_of(world->workload, attempt_of(world, number)->job));
 }
 
-void pace_follow_network(struct world *world)
+void job_rate_follow_network(struct world *world)
 {
     size_t count = 0;
     const struct slowdown *changed =
@@ -65,15 +66,15 @@ void pace_follow_network(struct world *world)
 
     for (size_t i = 0; i < count; i++) {
         double factor = changed[i].factor;
-        uint32_t head = flows_take(world, changed[i].runner, &factor);
+        uint32_t head = flows_take(world, changed[i].slot, &factor);
         struct team team = team_of(world->workload, attempt_of(world, head)->job);
 
         for (uint32_t job = team.head; job < team.end; job++) {
-            struct attempt_progress *progress = &world->runners[runner_of(world, job)].progress;
+            struct attempt_progress *progress = &world->running[slot_of(world, job)].progress;
 
             progress_advance(progress, world->now_us);
             progress->network = factor;
-            pace_review(world, runner_of(world, job));
+            job_rate_review(world, slot_of(world, job));
         }
     }
 }
@@ -90,7 +91,7 @@ static int64_t choose_checkpoint_interval_us(struct world *world, struct team te
     if (a_day <= 0)
         return CHECKPOINT_NEVER;
     for (uint32_t job = team.head; job < team.end; job++)
-        nodes += attempt_nodes(world->record, attempt_of(world, runner_of(world, job)));
+        nodes += attempt_nodes(world->record, attempt_of(world, slot_of(world, job)));
 
     const struct checkpoint_choice choice = {
         optimal_checkpoint_interval_us(DAY_US / (a_day * nodes),
@@ -111,25 +112,25 @@ static void set_to_work(struct world *world, struct team team)
     int64_t restart_us = world->record->jobs[team.head].attempts > 1 ? recovery->restart_us : 0;
 
     for (uint32_t job = team.head; job < team.end; job++) {
-        struct runner *runner = &world->runners[runner_of(world, job)];
+        struct running_attempt *slot = &world->running[slot_of(world, job)];
 
-        runner->gathering = false;
-        runner->troubled = runner->progress.since_us < world->now_us;
-        runner->progress =
+        slot->gathering = false;
+        slot->troubled = slot->progress.since_us < world->now_us;
+        slot->progress =
             (struct attempt_progress){.since_us = world->now_us,
-                                      .work_left_us = runner->work_us,
+                                      .work_left_us = slot->work_us,
                                       .restart_left_us = restart_us,
                                       .checkpoint_every_us = every_us,
                                       .checkpoint_stall_us = recovery->checkpoint_stall_us,
                                       .network = 1,
-                                      .drag = 1};
-        pace_review(world, runner_of(world, job));
+                                      .fault_slowdown = 1};
+        job_rate_review(world, slot_of(world, job));
     }
     if (world->faults)
-        apply_drag(world, team);
+        apply_fault_slowdown(world, team);
 }
 
-bool pace_begin(struct world *world, uint32_t number, const struct rs_decision *start)
+bool job_rate_begin(struct world *world, uint32_t number, const struct rs_decision *start)
 {
     struct team team = team_of(world->workload, attempt_of(world, number)->job);
 
@@ -138,7 +139,7 @@ bool pace_begin(struct world *world, uint32_t number, const struct rs_decision *
     /* From the last, since workers mostly start in order. */
     for (uint32_t job = team.end; job-- > team.head;) {
         if (!is_running(world, job)) {
-            pace_review(world, number);
+            job_rate_review(world, number);
             return true;
         }
     }

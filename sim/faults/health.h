@@ -1,7 +1,7 @@
 /* What the scheduler may use: the nodes and GPUs that are out of service, and the hot spares that
  * stand in for them. */
-#ifndef SIM_HEALTH_H
-#define SIM_HEALTH_H
+#ifndef SIM_FAULTS_HEALTH_H
+#define SIM_FAULTS_HEALTH_H
 
 #include "sim/world.h"
 

@@ -1,11 +1,11 @@
-#include "sim/shortfall.h"
+#include "sim/faults/shortfall.h"
 
 #include <stdlib.h>
 
 #include "sim/allocator.h"
-#include "sim/cluster_core.h"
-#include "sim/health.h"
-#include "sim/tenure.h"
+#include "sim/driver/cluster_core.h"
+#include "sim/faults/health.h"
+#include "sim/faults/node_lifetime.h"
 
 enum level { WHOLE, LESS_THOSE_THAT_LEFT, LESS_SPARES, LESS_THOSE_TO_JOIN, LEVELS };
 

@@ -1,16 +1,16 @@
-#include "sim/tenure.h"
+#include "sim/faults/node_lifetime.h"
 
 #include <stdlib.h>
 
 #include "core/base/time.h"
 #include "sim/attempts.h"
-#include "sim/health.h"
-#include "sim/shortfall.h"
+#include "sim/faults/health.h"
+#include "sim/faults/shortfall.h"
 #include "sim/waiting.h"
 
-static bool is_on_a_node_that_left(const struct world *world, uint32_t runner)
+static bool is_on_a_node_that_left(const struct world *world, uint32_t slot)
 {
-    const struct attempt_record *attempt = attempt_of(world, runner);
+    const struct attempt_record *attempt = attempt_of(world, slot);
     const struct span_record *span = spans_of(world, attempt), *end = span + attempt->span_count;
 
     for (; span < end; span++)
@@ -23,27 +23,27 @@ static bool is_on_a_node_that_left(const struct world *world, uint32_t runner)
 static bool evict(struct world *world)
 {
     for (uint32_t job = 0; job < world->arrived; job++)
-        if (is_running(world, job) && is_on_a_node_that_left(world, runner_of(world, job)) &&
-            !attempt_interrupt(world, runner_of(world, job), "the removal of a node",
+        if (is_running(world, job) && is_on_a_node_that_left(world, slot_of(world, job)) &&
+            !attempt_interrupt(world, slot_of(world, job), "the removal of a node",
                                &world->record->preemptions))
             return false;
     return true;
 }
 
-bool tenure_apply_due(struct world *world)
+bool lifetime_apply_due(struct world *world)
 {
-    if (world->now_us < world->next_tenure_us)
+    if (world->now_us < world->next_lifetime_us)
         return true;
-    world->next_tenure_us = RS_NEVER;
+    world->next_lifetime_us = RS_NEVER;
     world->known_to_fit = 0;
     if (world->options->on_leave == LEAVE_REQUEUES && !evict(world))
         return false;
     for (uint32_t node = 0; node < world->cluster->node_count; node++) {
-        struct tenure tenure = planned_tenure(world, node);
-        int64_t next_us = tenure.from_us > world->now_us ? tenure.from_us : tenure.until_us;
+        struct node_lifetime lifetime = planned_lifetime(world, node);
+        int64_t next_us = lifetime.from_us > world->now_us ? lifetime.from_us : lifetime.until_us;
 
         if (next_us > world->now_us)
-            world->next_tenure_us = earlier_of(world->next_tenure_us, next_us);
+            world->next_lifetime_us = earlier_of(world->next_lifetime_us, next_us);
         world->some_have_left |= has_left(world, node);
         if (!health_set_away(world, node, is_away(world, node)))
             return false;
@@ -51,7 +51,7 @@ bool tenure_apply_due(struct world *world)
     return true;
 }
 
-bool tenure_reject_stranded(struct world *world)
+bool lifetime_reject_stranded(struct world *world)
 {
     while (world->some_have_left && world->known_to_fit < world->arrived) {
         uint32_t job = (uint32_t)world->known_to_fit++;
@@ -86,12 +86,12 @@ static void clip_outages(struct world *world)
 
     for (size_t i = 0; i < record->outage_count; i++) {
         struct outage_record outage = record->outages[i];
-        struct tenure tenure = record->tenures[outage.node];
+        struct node_lifetime lifetime = record->lifetimes[outage.node];
 
-        outage.start_us = later_of(outage.start_us, tenure.from_us);
-        if (tenure.until_us != NO_TIME &&
-            (outage.end_us == NO_TIME || outage.end_us > tenure.until_us))
-            outage.end_us = tenure.until_us;
+        outage.start_us = later_of(outage.start_us, lifetime.from_us);
+        if (lifetime.until_us != NO_TIME &&
+            (outage.end_us == NO_TIME || outage.end_us > lifetime.until_us))
+            outage.end_us = lifetime.until_us;
         if (outage.start_us == record->outages[i].start_us &&
             outage.end_us == record->outages[i].end_us)
             record->outages[kept++] = record->outages[i];
@@ -112,23 +112,24 @@ static void stay_for_last_jobs(struct run_record *record)
         for (const struct span_record *end = span + attempt->span_count; span < end; span++)
             for (uint32_t node = span->first_node; node < span->first_node + span->node_count;
                  node++)
-                if (record->tenures[node].until_us != NO_TIME)
-                    record->tenures[node].until_us =
-                        later_of(record->tenures[node].until_us, attempt->end_us);
+                if (record->lifetimes[node].until_us != NO_TIME)
+                    record->lifetimes[node].until_us =
+                        later_of(record->lifetimes[node].until_us, attempt->end_us);
     }
 }
 
-bool tenure_close(struct world *world)
+bool lifetime_close(struct world *world)
 {
     struct run_record *record = world->record;
 
-    if (!world->options->tenures)
+    if (!world->options->lifetimes)
         return true;
-    record->tenures = calloc(world->cluster->node_count, sizeof *record->tenures);
-    if (!record->tenures)
+    record->lifetimes = calloc(world->cluster->node_count, sizeof *record->lifetimes);
+    if (!record->lifetimes)
         return error_no_memory(world->error);
     for (uint32_t node = 0; node < world->cluster->node_count; node++) {
-        struct tenure planned = planned_tenure(world, node), *actual = &record->tenures[node];
+        struct node_lifetime planned = planned_lifetime(world, node),
+                             *actual = &record->lifetimes[node];
 
         *actual = THROUGHOUT;
         if (planned.from_us > record->begin_us)

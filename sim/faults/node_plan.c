@@ -1,4 +1,4 @@
-#include "sim/node_plan.h"
+#include "sim/faults/node_plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 struct change {
     const struct cluster *cluster;
-    struct tenure *tenures;
+    struct node_lifetime *lifetimes;
     const char *key;
     bool leaves;
     int64_t at_us;
@@ -17,7 +17,7 @@ struct change {
 
 static int64_t *time_of(const struct change *change, uint32_t node)
 {
-    return change->leaves ? &change->tenures[node].until_us : &change->tenures[node].from_us;
+    return change->leaves ? &change->lifetimes[node].until_us : &change->lifetimes[node].from_us;
 }
 
 /* NULL if it can make the change. Joins are read first. */
@@ -27,7 +27,7 @@ static const char *obstacle(const struct change *change, uint32_t node)
         return "is not in service in the cluster's file";
     if (*time_of(change, node) != NO_TIME)
         return "is taken by an earlier change";
-    return change->tenures[node].from_us >= change->at_us ? "has not joined by then" : NULL;
+    return change->lifetimes[node].from_us >= change->at_us ? "has not joined by then" : NULL;
 }
 
 static bool take_named(void *context, const char *name, struct error *error)
@@ -120,18 +120,19 @@ static bool read_changes(struct change change, const char *list, const struct ca
 }
 
 bool node_plan_read(const struct node_plan *plan, const struct cluster *cluster,
-                    const struct calendar *calendar, struct tenure **tenures, struct error *error)
+                    const struct calendar *calendar, struct node_lifetime **lifetimes,
+                    struct error *error)
 {
-    *tenures = NULL;
+    *lifetimes = NULL;
     if (!*plan->join && !*plan->leave)
         return true;
-    *tenures = calloc(cluster->node_count, sizeof **tenures);
-    if (!*tenures)
+    *lifetimes = calloc(cluster->node_count, sizeof **lifetimes);
+    if (!*lifetimes)
         return error_no_memory(error);
     for (uint32_t node = 0; node < cluster->node_count; node++)
-        (*tenures)[node] = THROUGHOUT;
-    return read_changes((struct change){cluster, *tenures, "nodes.join", false, 0}, plan->join,
+        (*lifetimes)[node] = THROUGHOUT;
+    return read_changes((struct change){cluster, *lifetimes, "nodes.join", false, 0}, plan->join,
                         calendar, error) &&
-           read_changes((struct change){cluster, *tenures, "nodes.leave", true, 0}, plan->leave,
+           read_changes((struct change){cluster, *lifetimes, "nodes.leave", true, 0}, plan->leave,
                         calendar, error);
 }

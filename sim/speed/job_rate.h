@@ -1,0 +1,19 @@
+/* How fast attempts go, and so when they end. The members of a team go in step: none works until
+ * all hold nodes, and then all are as slow as the slowest. */
+#ifndef SIM_SPEED_JOB_RATE_H
+#define SIM_SPEED_JOB_RATE_H
+
+#include "sim/world.h"
+
+/* The slot with that number is new, and on the agenda. False when out of memory. */
+bool job_rate_begin(struct world *world, uint32_t number, const struct rs_decision *start);
+
+/* Of the faults that the slot meets. */
+void job_rate_set_fault_slowdown(struct world *world, uint32_t number, double fault_slowdown);
+/* Takes over the slowdowns that this instant has changed. */
+void job_rate_follow_network(struct world *world);
+
+/* Puts its end on the agenda anew. */
+void job_rate_review(struct world *world, uint32_t number);
+
+#endif
