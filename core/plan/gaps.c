@@ -64,24 +64,35 @@ static void find_gap(const struct plan *plan, struct piece *piece, const struct 
     piece->gap = gaps_first_on(plan, piece->run, part, query);
 }
 
-static void keep_pieces_with_gaps(struct plan *plan, const struct gap_search *asked, uint32_t index,
-                                  struct gap_query *query)
+/* Returns how many nodes have a gap. Each part of a flexible layout demands more than the one
+ * before, so it looks only at the pieces that the one before has kept. */
+static uint32_t keep_pieces_with_gaps(struct plan *plan, const struct gap_search *asked,
+                                      uint32_t index, struct gap_query *query)
 {
     const struct layout *layout = plan->core->search.layout;
     struct piece *kept = pieces_of(plan, index);
     /* A job of one node needs only the earliest gap, so each one found narrows the search. */
     bool any_will_do = asked->prunes && layout->node_count == 1 && takes_any_candidates(layout);
+    bool prunes = asked->prunes || (layout->tasks && !index);
+    uint32_t nodes = 0;
 
-    for (struct piece *piece = kept; piece->end_node; piece++) {
+    for (const struct piece *next = pieces_of(plan, layout->tasks && index ? index - 1 : index);
+         next->end_node; next++) {
+        struct piece *piece = kept;
+
+        *piece = *next;
         find_gap(plan, piece, &layout->parts[index], query);
         if (any_will_do)
             query->latest_us = earlier_of(query->latest_us, piece->gap.first_us);
-        if (piece->gap.first_us != RS_NEVER)
-            *kept++ = *piece;
-        else if (asked->prunes)
+        if (piece->gap.first_us != RS_NEVER) {
+            nodes += piece->end_node - piece->first_node;
+            kept++;
+        } else if (prunes) {
             bitmap_remove_range(asked->among, piece->first_node, piece->end_node);
+        }
     }
     *kept = (struct piece){0};
+    return nodes;
 }
 
 /* Keeps the openings that lie strictly on one side of the time, and counts them. */
@@ -192,10 +203,14 @@ int64_t gaps_earliest_start(struct plan *plan, const struct gap_search *asked,
         return RS_NEVER;
     }
     search->layout = layout;
+    uint64_t task_room = 0;
     for (uint32_t part = 0; part < layout->part_count; part++) {
-        list_pieces(plan, asked, part);
-        keep_pieces_with_gaps(plan, asked, part, &query);
+        if (!part || !layout->tasks)
+            list_pieces(plan, asked, part);
+        task_room += keep_pieces_with_gaps(plan, asked, part, &query);
     }
+    if (task_room < layout->tasks)
+        return RS_NEVER;
     while (query.earliest_us != RS_NEVER) {
         int64_t enough_us = query.earliest_us, next_opening_us = RS_NEVER;
         for (uint32_t part = 0; part < layout->part_count && enough_us != RS_NEVER; part++)
