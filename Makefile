@@ -16,8 +16,9 @@ SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 FUZZ_CFLAGS := $(SANITIZE_CFLAGS) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
 # Inlining across the files that every job passes through saves a tenth of a run. Their objects also
 # hold plain code, which is quick to link, for the tests and the libraries. Given CFLAGS turn it off.
-HOT := core/% sim/% workloads/agenda.c workloads/intake.c workloads/workload.c workloads/formats/swf.c \
-	input/names.c input/source.c input/journal/journal.c results/db/jobs.c
+HOT := core/% sim/% workloads/job/% workloads/agenda.c workloads/intake.c workloads/workload.c \
+	workloads/formats/swf.c input/decimal.c input/names.c input/source.c input/journal/journal.c \
+	results/db/jobs.c results/parts.c results/service.c
 INLINING := -O3 -flto=auto -ffat-lto-objects -fno-plt \
 	--param=max-inline-insns-auto=100 --param=inline-unit-growth=100
 INLINING := $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void) { return 0; }' | \
