@@ -74,9 +74,6 @@ static const struct limit {
     {TRACE "%01025d,0,1,1\\n' 0 > f", "trace f", "over 1,024 bytes"},
     {SACCT "'1_[0-4000001]' > f", "trace f", "4000001"},
     {SACCT "'1_[0-3999999]' > f", "trace f", "over a million waiting tasks"},
-    {"{ echo job_id,submit,duration,gpus,array,dependency; seq -f a%g,0,1,1,a, 7100; "
-     "seq -f b%g,99,1,1,,afterok:a 7100; } > f",
-     "run --trace f", "50,000,000 pairs"},
     {"{ echo job_id,submit,duration,gpus,component_of; echo a,0,1,1,; yes a,0,1,1,a | head -n 128; "
      "} > f",
      "trace f", "over 128 components"},
@@ -241,15 +238,19 @@ static void the_console_skips_a_long_line_and_goes_on(void **state)
     }
 }
 
-static void sbatch_takes_256_dependencies(void **state)
+static void an_array_awaits_an_array_with_one_link_for_each_task(void **state)
 {
-    const char *list = "--dependency=afterok";
-
     (void)state;
-    for (int job = 1; job <= 256; job++)
-        list = text_printf("%s:%d", list, job);
-    assert_int_equal(railsim("request", "--", list).status, 0);
-    assert_contains(railsim("request", "--", text_printf("%s:257", list)).out, "up to 256 job ids");
+    if (UNDER_ASAN)
+        skip();
+    assert_int_equal(
+        run_command("sh", "-c",
+                    "ulimit -v 300000; { echo job_id,submit,duration,gpus,array,dependency; "
+                    "seq -f a%g,0,1,1,a, 10000; seq -f b%g,0,1,1,,afterok:a 10000; } | "
+                    "\"$0\" run --trace - --db \"$1\"",
+                    railsim_path(), scratch_path("arrays.db"))
+            .status,
+        0);
 }
 
 static void a_full_trace_takes_no_more_jobs(void **state)
@@ -276,7 +277,7 @@ int main(void)
         cmocka_unit_test(no_setting_of_slurm_takes_a_wild_number),
         cmocka_unit_test(the_console_turns_away_a_huge_array),
         cmocka_unit_test(the_console_skips_a_long_line_and_goes_on),
-        cmocka_unit_test(sbatch_takes_256_dependencies),
+        cmocka_unit_test(an_array_awaits_an_array_with_one_link_for_each_task),
         cmocka_unit_test(a_full_trace_takes_no_more_jobs),
     };
 
