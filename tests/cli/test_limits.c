@@ -240,17 +240,15 @@ static void the_console_skips_a_long_line_and_goes_on(void **state)
 
 static void an_array_awaits_an_array_with_one_link_for_each_task(void **state)
 {
+    const char *script = "ulimit -v 300000; { echo job_id,submit,duration,gpus,array,dependency; "
+                         "seq -f a%g,0,1,1,a, 10000; seq -f b%g,0,1,1,,afterok:a 10000; } | "
+                         "\"$0\" run --trace - --db \"$1\"";
+
     (void)state;
     if (UNDER_ASAN)
         skip();
     assert_int_equal(
-        run_command("sh", "-c",
-                    "ulimit -v 300000; { echo job_id,submit,duration,gpus,array,dependency; "
-                    "seq -f a%g,0,1,1,a, 10000; seq -f b%g,0,1,1,,afterok:a 10000; } | "
-                    "\"$0\" run --trace - --db \"$1\"",
-                    railsim_path(), scratch_path("arrays.db"))
-            .status,
-        0);
+        run_command("sh", "-c", script, railsim_path(), scratch_path("arrays.db")).status, 0);
 }
 
 static void a_full_trace_takes_no_more_jobs(void **state)
