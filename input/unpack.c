@@ -1,86 +1,100 @@
 #include "input/unpack.h"
 
-#include <assert.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
-#include <zstd_errors.h>
 
 #include "input/units.h"
 
+enum { PACKED_BYTES = 1 << 15, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 /* A small file must not unpack for hours. Real traces shrink by far less than this. */
 enum { RATIO_MAX = 1000, ANY_RATIO_MIB = 128 };
 
 struct unpacker {
+    FILE *file;
     const char *name;
-    gzFile file;     /* zlib unpacks gzip, and passes anything else through */
-    ZSTD_DCtx *zstd; /* NULL unless what it passes through is zstd */
-    bool inside_frame;
-    uint64_t bytes_out;
+    /* Moves some of `in` to `out`. Returns what is wrong with the data, or NULL. */
+    const char *(*step)(struct unpacker *unpacker, ZSTD_outBuffer *out);
+    bool inside_member; /* the file may not end here */
+    uint64_t bytes_in, bytes_out;
+    z_stream gzip;
+    ZSTD_DStream *zstd;
     ZSTD_inBuffer in;
-    char packed[UNPACK_READ_MAX];
+    unsigned char packed[PACKED_BYTES];
 };
 
-static bool refuse_damage(const struct unpacker *unpacker, const char *damage, struct error *error)
+static const char *copy_step(struct unpacker *unpacker, ZSTD_outBuffer *out)
 {
-    return error_at(error, unpacker->name, 0,
-                    "the compressed data is damaged (%s); copy the file again", damage);
+    size_t length = unpacker->in.size - unpacker->in.pos;
+
+    if (length > out->size - out->pos)
+        length = out->size - out->pos;
+    memcpy((char *)out->dst + out->pos, unpacker->packed + unpacker->in.pos, length);
+    unpacker->in.pos += length;
+    out->pos += length;
+    return NULL;
 }
 
-static bool read_file(struct unpacker *unpacker, char *bytes, size_t capacity, size_t *length,
-                      struct error *error)
+static const char *gzip_step(struct unpacker *unpacker, ZSTD_outBuffer *out)
 {
+    z_stream *gzip = &unpacker->gzip;
     int status;
 
-    *length = gzfread(bytes, 1, capacity, unpacker->file);
-    gzerror(unpacker->file, &status);
-    if (status == Z_ERRNO)
-        return error_set(error, errno == EISDIR ? ERROR_INPUT : ERROR_ENVIRONMENT,
-                         "%s: cannot read it: %s", unpacker->name, strerror(errno));
-    if (status == Z_MEM_ERROR)
-        return error_no_memory(error);
-    return status == Z_OK ||
-           refuse_damage(unpacker, status == Z_BUF_ERROR ? "it is cut short" : zError(status),
-                         error);
+    if (!unpacker->inside_member && unpacker->packed[unpacker->in.pos] == 0) {
+        unpacker->in.pos++; /* padding after a member, which gzip allows */
+        return NULL;
+    }
+    gzip->next_in = unpacker->packed + unpacker->in.pos;
+    gzip->avail_in = (uInt)(unpacker->in.size - unpacker->in.pos);
+    gzip->next_out = (Bytef *)out->dst + out->pos;
+    gzip->avail_out = (uInt)(out->size - out->pos);
+    status = inflate(gzip, Z_NO_FLUSH);
+    unpacker->in.pos = unpacker->in.size - gzip->avail_in;
+    out->pos = out->size - gzip->avail_out;
+    unpacker->inside_member = status != Z_STREAM_END;
+    if (status == Z_STREAM_END)
+        status = inflateReset(gzip);
+    if (status == Z_OK || status == Z_BUF_ERROR)
+        return NULL;
+    return gzip->msg ? gzip->msg : zError(status);
 }
 
-static bool read_zstd(struct unpacker *unpacker, ZSTD_outBuffer out, size_t *length,
-                      struct error *error)
+static const char *zstd_step(struct unpacker *unpacker, ZSTD_outBuffer *out)
 {
-    ZSTD_inBuffer *in = &unpacker->in;
+    size_t status = ZSTD_decompressStream(unpacker->zstd, out, &unpacker->in);
 
-    for (*length = 0; out.pos < out.size; *length = out.pos) {
-        if (in->pos == in->size) {
-            in->pos = 0;
-            if (!read_file(unpacker, unpacker->packed, UNPACK_READ_MAX, &in->size, error))
-                return false;
-        }
-        if (in->size == 0 && !unpacker->inside_frame)
-            break;
+    unpacker->inside_member = status != 0;
+    return ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
+}
 
-        size_t status = ZSTD_decompressStream(unpacker->zstd, &out, in);
+static bool refill(struct unpacker *unpacker, struct error *error)
+{
+    size_t size = fread(unpacker->packed, 1, PACKED_BYTES, unpacker->file);
 
-        if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
-            return error_no_memory(error);
-        if (ZSTD_isError(status))
-            return refuse_damage(unpacker, ZSTD_getErrorName(status), error);
-        unpacker->inside_frame = status != 0;
-        if (unpacker->inside_frame && in->size == 0 && out.pos == *length)
-            return refuse_damage(unpacker, "it is cut short", error);
-    }
+    unpacker->in = (ZSTD_inBuffer){unpacker->packed, size, 0};
+    unpacker->bytes_in += size;
+    if (ferror(unpacker->file))
+        return error_set(error, errno == EISDIR ? ERROR_INPUT : ERROR_ENVIRONMENT,
+                         "%s: cannot read it: %s", unpacker->name, strerror(errno));
     return true;
 }
 
-/* Takes the file's first bytes over from the caller. */
-static bool start_zstd(struct unpacker *unpacker, const char *bytes, size_t length,
-                       struct error *error)
+/* zlib's gzread would do for gzip, but it drops without a word whatever follows damage between two
+ * members. */
+static bool choose_step(struct unpacker *unpacker, struct error *error)
 {
-    unpacker->in = (ZSTD_inBuffer){memcpy(unpacker->packed, bytes, length), length, 0};
-    unpacker->zstd = ZSTD_createDCtx();
-    if (!unpacker->zstd)
+    unpacker->step = copy_step;
+    if (unpacker->in.size >= 2 && memcmp(unpacker->packed, "\x1f\x8b", 2) == 0) {
+        unpacker->step = gzip_step;
+        return inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) == Z_OK || error_no_memory(error);
+    }
+    if (ZSTD_getFrameContentSize(unpacker->packed, unpacker->in.size) == ZSTD_CONTENTSIZE_ERROR)
+        return true;
+    unpacker->step = zstd_step;
+    if (!(unpacker->zstd = ZSTD_createDStream()))
         return error_no_memory(error);
     /* By default libzstd refuses the window of `zstd --long=31`. */
     ZSTD_DCtx_setParameter(unpacker->zstd, ZSTD_d_windowLogMax,
@@ -97,35 +111,43 @@ struct unpacker *unpack_open(const char *path, const char *name, struct error *e
         return NULL;
     }
     unpacker->name = name;
-    unpacker->file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
-    if (unpacker->file)
+    unpacker->file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    if (!unpacker->file)
+        error_at(error, name, 0, "cannot open it: %s", strerror(errno));
+    else if (refill(unpacker, error) && choose_step(unpacker, error))
         return unpacker;
-    error_at(error, name, 0, "cannot open it: %s", strerror(errno));
-    free(unpacker);
+    unpack_close(unpacker);
     return NULL;
 }
 
 bool unpack_read(struct unpacker *unpacker, char *bytes, size_t capacity, size_t *length,
                  struct error *error)
 {
-    assert(capacity <= UNPACK_READ_MAX);
-    if (!unpacker->zstd) {
-        if (!read_file(unpacker, bytes, capacity, length, error))
+    ZSTD_outBuffer out = {.size = capacity};
+
+    out.dst = bytes;
+    while (out.pos < capacity) {
+        size_t before = out.pos;
+        const char *damage;
+
+        if (unpacker->in.pos == unpacker->in.size && !feof(unpacker->file) &&
+            !refill(unpacker, error))
             return false;
-        if (unpacker->bytes_out == 0 && gzdirect(unpacker->file) &&
-            ZSTD_getFrameContentSize(bytes, *length) != ZSTD_CONTENTSIZE_ERROR &&
-            !start_zstd(unpacker, bytes, *length, error))
-            return false;
+        bool drained = unpacker->in.pos == unpacker->in.size;
+
+        if (drained && !unpacker->inside_member)
+            break;
+        damage = unpacker->step(unpacker, &out);
+        if (!damage && drained && out.pos == before && unpacker->inside_member)
+            damage = "it is cut short";
+        if (damage)
+            return error_at(error, unpacker->name, 0,
+                            "the compressed data is damaged (%s); copy the file again", damage);
     }
-    if (unpacker->zstd && !read_zstd(unpacker, (ZSTD_outBuffer){bytes, capacity, 0}, length, error))
-        return false;
-    unpacker->bytes_out += *length;
-
-    /* A pipe has no offset, which leaves gzip to the bound of its format: 1,032 times. */
-    uint64_t bytes_in = (uint64_t)(unpacker->zstd ? gztell : gzoffset)(unpacker->file);
-
+    *length = out.pos;
+    unpacker->bytes_out += out.pos;
     return unpacker->bytes_out <= (uint64_t)ANY_RATIO_MIB * MIB_BYTES ||
-           unpacker->bytes_out / RATIO_MAX <= bytes_in ||
+           unpacker->bytes_out / RATIO_MAX <= unpacker->bytes_in ||
            error_at(error, unpacker->name, 0,
                     "it unpacks to over %d times its size; if that is right, unpack it first",
                     RATIO_MAX);
@@ -135,7 +157,10 @@ void unpack_close(struct unpacker *unpacker)
 {
     if (!unpacker)
         return;
-    gzclose(unpacker->file);
-    ZSTD_freeDCtx(unpacker->zstd);
+    if (unpacker->file && unpacker->file != stdin)
+        (void)fclose(unpacker->file);
+    if (unpacker->step == gzip_step)
+        inflateEnd(&unpacker->gzip);
+    ZSTD_freeDStream(unpacker->zstd);
     free(unpacker);
 }

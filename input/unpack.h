@@ -1,4 +1,4 @@
-/* The bytes of a file, decompressed if zlib or libzstd knows them as its own. libarchive would
+/* The bytes of a file, decompressed if they are gzip or zstd. libarchive would
  * serve both, but version 3.6 checks no gzip checksum and refuses `zstd --long=31`. */
 #ifndef INPUT_UNPACK_H
 #define INPUT_UNPACK_H

@@ -10,17 +10,18 @@
 #include "results/db/runs.h"
 
 static const char *const QUERIES[SHEET_COUNT] = {
-    [SHEET_IDENTITY] = "SELECT 'name', name FROM stored_runs WHERE run_id = ?1"
-                       " UNION ALL SELECT 'digest', digest FROM stored_runs WHERE run_id = ?1"
-                       " UNION ALL SELECT 'version', version FROM stored_runs WHERE run_id = ?1"
-                       " UNION ALL SELECT 'model', model FROM runs WHERE run_id = ?1",
+    [SHEET_IDENTITY] = ("SELECT 'name', name FROM stored_runs WHERE run_id = ?1"
+                        " UNION ALL SELECT 'digest', digest FROM stored_runs WHERE run_id = ?1"
+                        " UNION ALL SELECT 'version', version FROM stored_runs WHERE run_id = ?1"
+                        " UNION ALL SELECT 'model', model FROM runs WHERE run_id = ?1"),
     /* What a run is called, and where it went, are no difference between runs. Model 1 had no
      * pass.counts, and went by the first wait. */
-    [SHEET_SETTINGS] = "SELECT key, value FROM settings WHERE run_id = ?1"
-                       " AND key NOT IN ('name', 'db') UNION ALL SELECT 'pass.counts', 'first_wait'"
-                       " FROM runs WHERE run_id = ?1 AND model = 1 ORDER BY 1",
-    [SHEET_INPUTS] = "SELECT role, group_concat(hash, ' ') FROM inputs WHERE run_id = ?"
-                     " GROUP BY role ORDER BY role",
+    [SHEET_SETTINGS] =
+        ("SELECT key, value FROM settings WHERE run_id = ?1"
+         " AND key NOT IN ('name', 'db') UNION ALL SELECT 'pass.counts', 'first_wait'"
+         " FROM runs WHERE run_id = ?1 AND model = 1 ORDER BY 1"),
+    [SHEET_INPUTS] = ("SELECT role, group_concat(hash, ' ') FROM inputs WHERE run_id = ?"
+                      " GROUP BY role ORDER BY role"),
     [SHEET_METRICS] = "SELECT name, value FROM metrics WHERE run_id = ? ORDER BY name",
     [SHEET_WARNINGS] = "SELECT text, '' FROM stored_labels WHERE run_id = ? AND kind = 'warning'",
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "input/units.h"
 #include "results/catalogue.h"
 #include "results/stats/labels.h"
@@ -52,17 +53,10 @@ static bool find_kind(const struct comparison *comparison, size_t run, const cha
 
 static size_t position_of(const struct group *group, uint64_t seed)
 {
-    size_t low = 0, high = group->count;
+    size_t at;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (group->members[middle].seed < seed)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    BISECT(at, group->count, group->members[at].seed < seed);
+    return at;
 }
 
 const struct member *group_member(const struct group *group, uint64_t seed)

@@ -77,6 +77,8 @@ static void assert_unpacks(unsigned char *packed, size_t length)
                      assert_reads_as(BYTES(TEXT), TEXT).hash);
     memcpy(packed + length, packed, length);
     assert_reads_as(scratch_bytes("file", packed, 2 * length), TEXT TEXT);
+    packed[length] ^= 1;
+    assert_unreadable(scratch_bytes("file", packed, 2 * length), "the compressed data is damaged");
     for (size_t cut = 6; cut < length; cut++)
         assert_unreadable(scratch_bytes("file", packed, cut), "cut short");
 }
@@ -88,6 +90,16 @@ static void unpacks_gzip_and_zstd_whole_or_not_at_all(void **state)
     (void)state;
     assert_unpacks(packed, gzip_text(packed, sizeof packed / 2));
     assert_unpacks(packed, ZSTD_compress(packed, sizeof packed / 2, TEXT, sizeof TEXT - 1, 1));
+}
+
+static void reads_on_after_padding_between_gzip_members(void **state)
+{
+    unsigned char packed[512] = {0};
+    size_t length = gzip_text(packed, sizeof packed / 4);
+
+    (void)state;
+    memcpy(packed + length + 9, packed, length);
+    assert_reads_as(scratch_bytes("file", packed, 2 * length + 9), TEXT TEXT);
 }
 
 static void reads_the_largest_window_of_zstd(void **state)
@@ -143,6 +155,7 @@ int main(void)
         cmocka_unit_test(gives_utf8_whatever_the_encoding_and_line_ends),
         cmocka_unit_test(a_line_end_may_straddle_two_blocks),
         cmocka_unit_test(unpacks_gzip_and_zstd_whole_or_not_at_all),
+        cmocka_unit_test(reads_on_after_padding_between_gzip_members),
         cmocka_unit_test(reads_the_largest_window_of_zstd),
         cmocka_unit_test(refuses_gzip_whose_checksum_is_wrong),
         cmocka_unit_test(names_what_it_cannot_read),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/bisect.h"
 #include "core/base/time.h"
 
 /* The jobs that one dependency waits for. */
@@ -21,17 +22,10 @@ static struct named_jobs await_job(const struct typed_job *job)
 
 static const struct submission *submission_up_to(const struct console *console, uint32_t id)
 {
-    size_t low = 0, high = console->submission_count;
+    size_t after;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (console->submissions[middle].id <= id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &console->submissions[low - 1] : NULL;
+    BISECT(after, console->submission_count, console->submissions[after].id <= id);
+    return after ? &console->submissions[after - 1] : NULL;
 }
 
 static struct named_jobs await_named(const struct console *console, struct slurm_job_id on)

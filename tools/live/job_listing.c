@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "input/units.h"
 #include "tools/live/commands.h"
 #include "workloads/slurm/grammar.h"
@@ -244,15 +245,8 @@ void job_listing_clear(struct job_listing *listing)
 
 const struct listed_job *job_listing_seek(const struct job_listing *listing, uint32_t number)
 {
-    size_t low = 0, high = listing->count;
+    size_t at;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (listing->jobs[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return listing->jobs + low;
+    BISECT(at, listing->count, listing->jobs[at].number < number);
+    return listing->jobs + at;
 }

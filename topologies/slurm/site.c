@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "core/array.h"
+#include "core/base/bisect.h"
 #include "topologies/slurm/store.h"
 
 enum { MOST_NOTES = 100, KEY_BYTES = 800 };
@@ -374,17 +375,8 @@ bool site_node_has_feature(const struct site *site, uint32_t node, const char *f
 bool site_partition_has(const struct site_partition *partition, uint32_t node)
 {
     const struct rs_range *ranges = partition->core.nodes.ranges;
-    uint32_t low = 0, high = partition->core.nodes.range_count;
+    size_t after;
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (node < ranges[middle].first_node)
-            high = middle;
-        else if (node - ranges[middle].first_node >= ranges[middle].node_count)
-            low = middle + 1;
-        else
-            return true;
-    }
-    return false;
+    BISECT(after, partition->core.nodes.range_count, ranges[after].first_node <= node);
+    return after > 0 && node - ranges[after - 1].first_node < ranges[after - 1].node_count;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/bisect.h"
 #include "core/base/time.h"
 #include "input/units.h"
 #include "workloads/intake.h"
@@ -21,17 +22,10 @@ static int64_t arrival_us(const struct groups *groups, size_t group)
 
 static size_t first_group_from(const struct groups *groups, int64_t from_us)
 {
-    size_t low = 0, high = groups->count;
+    size_t first;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (arrival_us(groups, middle) < from_us)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    BISECT(first, groups->count, arrival_us(groups, first) < from_us);
+    return first;
 }
 
 /* A group goes whole with the block in which it begins. */
