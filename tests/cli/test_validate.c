@@ -150,21 +150,32 @@ static struct finished validate_recording(const char *recording, const char *dum
     return run;
 }
 
-/* These meet the aim with room to spare. docs/slurm-history.md lists the misses too. */
-static void stays_near_the_runs_with_preemption_that_it_has_matched(void **state)
+/* The aim is 10% in mean wait and 3% in makespan. The four runs that miss it are held to what they
+ * reach, so that none gets worse unnoticed. */
+static void stays_as_near_to_every_run_with_preemption_as_it_is(void **state)
 {
-    static const char *const RUNS[][2] = {{"preemption-2", "sacct.txt"},
-                                          {"preemption-2", "sacct-again.txt"},
-                                          {"steady-41", "sacct.txt"},
-                                          {"steady-41", "sacct-again.txt"},
-                                          {"steady-fast-42", "sacct.txt"}};
+    static const struct {
+        const char *recording, *dump;
+        double wait_error, makespan_error;
+    } RUNS[] = {
+        {"preemption-1", "sacct.txt", 0.10, 0.09},
+        {"preemption-1", "sacct-again.txt", 0.10, 0.03},
+        {"preemption-2", "sacct.txt", 0.10, 0.03},
+        {"preemption-2", "sacct-again.txt", 0.10, 0.03},
+        {"steady-41", "sacct.txt", 0.10, 0.03},
+        {"steady-41", "sacct-again.txt", 0.10, 0.03},
+        {"steady-fast-41", "sacct.txt", 0.10, 0.04},
+        {"steady-fast-41", "sacct-again.txt", 0.15, 0.045},
+        {"steady-42", "sacct.txt", 0.135, 0.032},
+        {"steady-fast-42", "sacct.txt", 0.10, 0.03},
+    };
 
     (void)state;
     for (size_t i = 0; i < LENGTH_OF(RUNS); i++) {
-        struct finished run = validate_recording(RUNS[i][0], RUNS[i][1]);
+        struct finished run = validate_recording(RUNS[i].recording, RUNS[i].dump);
 
-        assert_near(figure(run, "overall", "wait_mean_s", "error"), 0, 0.10);
-        assert_near(figure(run, "overall", "makespan_s", "error"), 0, 0.03);
+        assert_near(figure(run, "overall", "wait_mean_s", "error"), 0, RUNS[i].wait_error);
+        assert_near(figure(run, "overall", "makespan_s", "error"), 0, RUNS[i].makespan_error);
         assert_true(figure(run, "preemptions", "simulated", NULL) > 0);
     }
 }
@@ -200,7 +211,7 @@ int main(void)
         cmocka_unit_test(needs_a_record),
         cmocka_unit_test(failures_on_top_of_recorded_ones_earn_a_warning),
         cmocka_unit_test(follows_the_recordings_of_backfill),
-        cmocka_unit_test(stays_near_the_runs_with_preemption_that_it_has_matched),
+        cmocka_unit_test(stays_as_near_to_every_run_with_preemption_as_it_is),
         cmocka_unit_test(ends_between_slurms_two_runs_of_bursts),
         cmocka_unit_test(the_manual_gives_the_recommended_command),
     };

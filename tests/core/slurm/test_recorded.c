@@ -58,6 +58,9 @@ static void replay(const struct recorded *jobs, const struct rs_site *site, int6
         (struct rig_shape){.nodes = 16, .gpus = 8, .leaf_nodes = 4, .pod_nodes = 8},
         (struct rs_config){
             .queue = "slurm", .placement = "slurm", .one_node_shortcut = true, .site = site});
+    /* As in the simulator: nodes are free in the second after an end, unless backfill comes first.
+     */
+    int64_t release_delay_s = site->loops.backfill_interval_us > SECOND_US;
     int64_t free_s[JOBS] = {0}, wake_us;
 
     for (int64_t now_s = 0; now_s < 1000; now_s++) {
@@ -74,7 +77,8 @@ static void replay(const struct recorded *jobs, const struct rs_site *site, int6
         assert_int_equal(rs_decide(core, now_s * SECOND_US, &wake_us), RS_OK);
         for (const struct rs_decision *start; (start = rs_next_decision(core));) {
             start_s[start->job] = now_s;
-            free_s[start->job] = now_s + jobs[start->job].end_s - jobs[start->job].start_s + 1;
+            free_s[start->job] =
+                now_s + jobs[start->job].end_s - jobs[start->job].start_s + release_delay_s;
         }
     }
     assert_int_equal(rs_stats(core)->waiting + rs_stats(core)->running, 0);
@@ -92,7 +96,7 @@ static void compare(const struct recorded *jobs, const struct rs_site *site)
     print_message("mean wait %.1f s against %.1f, makespan %.0f s against %.0f\n", ours.mean_wait_s,
                   real.mean_wait_s, ours.makespan_s, real.makespan_s);
     assert_near(ours.mean_wait_s / real.mean_wait_s, 1, 0.10);
-    assert_near(ours.makespan_s / real.makespan_s, 1, 0.07);
+    assert_near(ours.makespan_s / real.makespan_s, 1, 0.03);
 }
 
 static void whole_nodes_under_the_defaults(void **state)
