@@ -12,7 +12,7 @@ enum {
 };
 
 /* The shares within a node are assumed. The tail and the run times are fitted to the published mean
- * size, mean and median run time, and GPU time a job: see docs/generator.md. */
+ * size, mean and median run time, and GPU time a job: see docs/workloads.md. */
 struct source {
     double node_shares[NODE_SIZES];
     double tail_ratio; /* above one node, each doubling is this many times as common */

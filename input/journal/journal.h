@@ -1,4 +1,4 @@
-/* A core that writes all that goes in and out of it to a journal. See docs/journal.md. */
+/* A core that writes all that goes in and out of it to a journal. See docs/library.md. */
 #ifndef INPUT_JOURNAL_JOURNAL_H
 #define INPUT_JOURNAL_JOURNAL_H
 

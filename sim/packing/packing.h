@@ -1,5 +1,5 @@
 /* The static packing experiment: jobs arrive one at a time and never leave, and one that fits
- * nowhere is dropped. See docs/packing.md. */
+ * nowhere is dropped. See docs/league.md. */
 #ifndef SIM_PACKING_PACKING_H
 #define SIM_PACKING_PACKING_H
 

@@ -1,4 +1,4 @@
-/* What docs/limits.md states. A refusal must come within a cap on memory and on processor time. */
+/* What docs/speed.md states. A refusal must come within a cap on memory and on processor time. */
 #include <stdbool.h>
 #include <string.h>
 #include <zstd.h>

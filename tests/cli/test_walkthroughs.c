@@ -1,4 +1,4 @@
-/* The `sh` blocks of each page of docs/walkthroughs/ run as one script, in an empty folder, with
+/* The `sh` blocks of each page with a walk-through run as one script, in an empty folder, with
  * `railsim` on the path. Commands that cannot run here go in a block of another language. */
 #include <glob.h>
 #include <stdbool.h>
@@ -42,17 +42,24 @@ static struct finished follow(const char *page, const char *name)
 static void every_page_can_be_followed(void **state)
 {
     glob_t pages;
+    int followed = 0;
 
     (void)state;
-    assert_int_equal(glob("docs/walkthroughs/*.md", 0, NULL, &pages), 0);
+    assert_int_equal(glob("docs/*.md", 0, NULL, &pages), 0);
     for (size_t i = 0; i < pages.gl_pathc; i++) {
         const char *path = pages.gl_pathv[i];
+
+        if (!strstr(text_of_file(path), "\n## Walk-through\n"))
+            continue;
+
         struct finished finished = follow(text_of_file(path), strrchr(path, '/') + 1);
 
         if (finished.status != 0)
             fail_msg("%s ended with status %d:\n%s", path, finished.status, finished.err);
         assert_contains(finished.err, "+ railsim ");
+        followed++;
     }
+    assert_true(followed >= 3);
     globfree(&pages);
 }
 

@@ -21,7 +21,7 @@ static void assert_stated(const char *study, const char *option, const char *val
                         query, run));
 
         assert_int_equal(cells[0], '|');
-        assert_contains(text_of_file("docs/studies.md"), cells);
+        assert_contains(text_of_file("docs/what-ifs.md"), cells);
     }
 }
 

@@ -63,7 +63,6 @@ static const char *first_broken_link(const char *page)
 static void find_pages(glob_t *pages)
 {
     assert_int_equal(glob("docs/*.md", 0, NULL, pages), 0);
-    assert_int_equal(glob("docs/*/*.md", GLOB_APPEND, NULL, pages), 0);
 }
 
 static void every_link_leads_somewhere(void **state)

@@ -34,7 +34,7 @@ const struct verb verb_cluster = {
                "  h100-N      N H100 GPUs, a multiple of 8: 8 a node, 32 nodes a group\n"
                "  flat-N      N one-processor nodes with no GPUs and no topology\n"
                "  FILE.yaml   your own; see docs/clusters.md and topologies/examples\n"
-               "  slurm.conf  your site's, or its folder; see docs/slurm-config.md",
+               "  slurm.conf  your site's, or its folder; see docs/slurm-site.md",
     .examples = "railsim cluster h100-4096 --set fabric.oversubscription=4:1\n"
                 "railsim cluster topologies/examples/mixed.yaml --json",
     .run = describe,

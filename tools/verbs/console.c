@@ -122,7 +122,7 @@ const struct verb verb_console = {
     .details = "Reads sbatch, scancel, squeue, sinfo and scontrol commands, one a line, and\n"
                "answers as Slurm does. Time stands still until `advance TIME`. Nothing is run:\n"
                "a job lasts for its `sleep`, or else until its limit. Type `help` for the\n"
-               "commands, or see docs/console.md.",
+               "commands, or see docs/slurm-requests.md.",
     .examples = "railsim console --cluster /etc/slurm/slurm.conf\n"
                 "railsim console --cluster h100-64 < commands.txt",
     .run = run_console,

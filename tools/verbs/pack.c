@@ -180,7 +180,7 @@ const struct verb verb_pack = {
     .options = OPTIONS,
     .details = "Jobs arrive one at a time, and one that fits nowhere is dropped. This is the\n"
                "experiment of the FGD paper (Weng et al., USENIX ATC 2023), whose BestFit is\n"
-               "fgd-best-fit here, and not best-fit. See docs/packing.md.",
+               "fgd-best-fit here, and not best-fit. See docs/league.md.",
     .examples = "railsim pack --trace pods.csv --cluster nodes.csv\n"
                 "railsim pack --trace jobs.csv --placement fgd-best-fit --load 1.1 --seed 7 --csv",
     .run = run_pack,

@@ -95,7 +95,7 @@ const struct verb verb_replay = {
     .max_operands = 1,
     .options = OPTIONS,
     .details = "The exit status is 1 if a decision differs. To run a journal's jobs under another\n"
-               "policy, give it to railsim run --trace. See docs/journal.md.",
+               "policy, give it to railsim run --trace. See docs/library.md.",
     .examples = "railsim run --journal week.jsonl.zst\n"
                 "railsim replay week.jsonl.zst",
     .run = replay,

@@ -215,7 +215,7 @@ const struct verb verb_serve = {
     .details = "It reads the lines of a journal and gives one reply to each, such as:\n"
                "  {\"type\":\"event\",\"kind\":\"submit\",\"job\":1,\"request\":{\"gpus\":16}}\n"
                "  {\"type\":\"pass\",\"at_us\":0}\n"
-               "A malformed line gets an error reply and changes nothing. See docs/journal.md.",
+               "A malformed line gets an error reply and changes nothing. See docs/library.md.",
     .examples = "railsim serve --cluster h100-1024 --queue conservative --journal live.jsonl",
     .run = serve,
 };

@@ -265,7 +265,7 @@ bool alibaba_begin(const struct alibaba_layout *layout, struct values *values)
         return error_at(intake->error, intake->account->file, values->row.line,
                         "there is no submit time, so this cannot be replayed: schedule_delay_sec "
                         "is how long a pod waited, not when it came. For synthetic arrivals, which "
-                        "are labelled as generated, run without --trace (docs/generator.md)");
+                        "are labelled as generated, run without --trace (docs/workloads.md)");
     if (intake->options->as_list)
         return true;
     if (!lacking)

@@ -1,5 +1,5 @@
 # A head job plus workers as a job array, against the same workers in one allocation.
-# Compare with --set workers=together; docs/studies.md has the results.
+# Compare with --set workers=together; docs/what-ifs.md has the results.
 cluster: h100-1024
 fabric: {oversubscription: 4, reference: same}
 traffic.profile: moe
