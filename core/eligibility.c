@@ -1,6 +1,8 @@
 #include "core/eligibility.h"
 
 #include "core/array.h"
+#include "core/base/time.h"
+#include "core/choices.h"
 #include "core/decisions.h"
 #include "core/jobs.h"
 #include "core/queue/queue.h"
@@ -149,12 +151,13 @@ static void settle_dependency(struct rs_core *core, struct dependent dependent, 
 
 void eligibility_note_start(struct rs_core *core, uint32_t slot)
 {
-    struct job_slot *job = &core->jobs[slot];
+    struct job_slot *job = &core->jobs[core->jobs[slot].first_choice];
     size_t kept = 0;
 
-    clear_timer(core, slot);
-    job->spec = job->eligibility.usual_spec;
-    job->eligibility.patience[FOR_TOPOLOGY].spec = NULL;
+    clear_timer(core, job->first_choice);
+    core->jobs[slot].spec = core->jobs[slot].eligibility.usual_spec;
+    for_each_choice(choice, core, slot)
+        core->jobs[choice].eligibility.patience[FOR_TOPOLOGY].spec = NULL;
     for (size_t i = 0; i < job->dependent_count; i++) {
         if (job->dependents[i].kind == RS_AFTER_START)
             settle_dependency(core, job->dependents[i], true);
@@ -166,7 +169,7 @@ void eligibility_note_start(struct rs_core *core, uint32_t slot)
 
 void eligibility_note_end(struct rs_core *core, uint32_t slot, bool succeeded)
 {
-    struct job_slot *job = &core->jobs[slot];
+    struct job_slot *job = &core->jobs[core->jobs[slot].first_choice];
 
     for (size_t i = 0; i < job->dependent_count; i++)
         settle_dependency(core, job->dependents[i],
@@ -194,21 +197,30 @@ static bool is_eligible(struct rs_core *core, uint32_t slot)
     return take_array_place(core, slot);
 }
 
-/* The job waits for the strictest shape for which it still has patience. */
-static void queue_for_shape(struct rs_core *core, uint32_t slot)
+/* Gives the job the strictest shape for which it still has patience, and returns until when. */
+static int64_t choose_shape(struct job_slot *job, int64_t now_us)
 {
-    struct job_slot *job = &core->jobs[slot];
-
-    job->spec = job->eligibility.usual_spec;
     for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
         struct patience patience = job->eligibility.patience[kind];
-        if (patience.spec && core->now_us < job->eligible_us + patience.wait_us) {
+        if (patience.spec && now_us < job->eligible_us + patience.wait_us) {
             job->spec = patience.spec;
-            set_timer(core, slot, job->eligible_us + patience.wait_us);
-            break;
+            return job->eligible_us + patience.wait_us;
         }
     }
-    queue_enter(core, slot);
+    job->spec = job->eligibility.usual_spec;
+    return RS_NEVER;
+}
+
+static void queue_choices(struct rs_core *core, uint32_t slot)
+{
+    int64_t until_us = RS_NEVER;
+
+    for_each_choice(choice, core, slot) {
+        until_us = earlier_of(until_us, choose_shape(&core->jobs[choice], core->now_us));
+        queue_enter(core, choice);
+    }
+    if (until_us != RS_NEVER)
+        set_timer(core, slot, until_us);
 }
 
 static void enter_queue(struct rs_core *core, uint32_t slot)
@@ -216,11 +228,13 @@ static void enter_queue(struct rs_core *core, uint32_t slot)
     struct job_slot *job = &core->jobs[slot];
 
     assert(job->state == JOB_INELIGIBLE && !job->eligibility.held);
-    job->eligible_us = core->now_us;
-    if (!job->eligibility.announced)
-        job->arrived_us = core->now_us;
+    for_each_choice(choice, core, slot) {
+        core->jobs[choice].eligible_us = core->now_us;
+        if (!job->eligibility.announced)
+            core->jobs[choice].arrived_us = core->now_us;
+    }
     job->eligibility.announced = true;
-    queue_for_shape(core, slot);
+    queue_choices(core, slot);
 }
 
 void eligibility_check(struct rs_core *core, uint32_t slot)
@@ -252,15 +266,19 @@ bool eligibility_admit(struct rs_core *core, uint32_t slot, const struct rs_requ
 
 void eligibility_withdraw(struct rs_core *core, uint32_t slot)
 {
+    slot = core->jobs[slot].first_choice;
+
     struct job_slot *job = &core->jobs[slot];
 
     clear_timer(core, slot);
     if (job->eligibility.waits_in_array)
         tree_remove(core->entries, &array_of(core, &job->eligibility)->waiting, slot);
     job->eligibility.waits_in_array = false;
-    if (job->state != JOB_INELIGIBLE)
-        queue_leave(core, slot);
-    job->state = JOB_INELIGIBLE;
+    for_each_choice(choice, core, slot) {
+        if (core->jobs[choice].state >= JOB_WAITING)
+            queue_leave(core, choice);
+        core->jobs[choice].state = JOB_INELIGIBLE;
+    }
 }
 
 static bool look_again(struct rs_core *core, uint32_t slot)
@@ -273,8 +291,12 @@ static bool look_again(struct rs_core *core, uint32_t slot)
         return false;
     if (job->state != JOB_INELIGIBLE) {
         eligibility_withdraw(core, slot);
-        job->eligibility.patience[FOR_TOPOLOGY].spec = NULL;
-        queue_for_shape(core, slot);
+        for_each_choice(choice, core, slot) {
+            struct patience *patience = &core->jobs[choice].eligibility.patience[FOR_TOPOLOGY];
+            if (core->now_us >= job->eligible_us + patience->wait_us)
+                patience->spec = NULL;
+        }
+        queue_choices(core, slot);
         return true;
     }
     clear_timer(core, slot);

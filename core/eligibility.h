@@ -13,7 +13,8 @@ bool eligibility_admit(struct rs_core *core, uint32_t slot, const struct rs_requ
 /* Queues a job that holds nothing and is in no queue, or has it wait for what it still lacks. */
 void eligibility_check(struct rs_core *core, uint32_t slot);
 
-/* Takes a job that does not run out of wherever it waits. */
+/* Takes a job that does not run out of wherever it waits. This and the next two take any choice of
+ * the job, and the others its first. */
 void eligibility_withdraw(struct rs_core *core, uint32_t slot);
 
 void eligibility_note_start(struct rs_core *core, uint32_t slot);

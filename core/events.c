@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/sized.h"
+#include "core/choices.h"
 #include "core/decisions.h"
 #include "core/eligibility.h"
 #include "core/jobs.h"
@@ -24,24 +25,33 @@ static enum rs_status reject(struct rs_core *core, uint64_t job, enum rs_reason 
     return decision_add(&core->decisions, &no) ? RS_OK : RS_NO_MEMORY;
 }
 
-/* Has the site, the queue and its rule take note of a job that is submitted or adopted. */
-static enum rs_status admit(struct rs_core *core, uint32_t slot)
+/* Has the queue and its rule take note of a job that is submitted or adopted. False when out of
+ * memory. */
+static bool admit(struct rs_core *core, uint32_t slot, const struct terms *terms)
 {
-    struct job_slot *job = &core->jobs[slot];
-    enum rs_status status = site_terms(core, job->owner, job->spec, &job->terms);
-
-    if (status != RS_OK)
-        return status;
-    return queue_admit(core, job) &&
-                   (!core->queue_rule->admit || core->queue_rule->admit(core, slot))
-               ? RS_OK
-               : RS_NO_MEMORY;
+    core->jobs[slot].terms = terms;
+    return queue_admit(core, &core->jobs[slot]) &&
+           (!core->queue_rule->admit || core->queue_rule->admit(core, slot));
 }
 
-static enum rs_reason why_never(const struct job_slot *job)
+static enum rs_reason why_never(const struct jobspec *spec, const struct terms *terms)
 {
-    return job->terms && job->terms->limits.exceeded_alone ? RS_NEVER_LIMIT
-                                                           : job->spec->shape.never;
+    return terms && terms->limits.exceeded_alone ? RS_NEVER_LIMIT : spec->shape.never;
+}
+
+/* Replaces the request in hand by its next partition, with what the two have in common. */
+static enum rs_status read_next_partition(struct rs_core *core)
+{
+    const struct rs_request before = *core->request.components;
+    enum rs_status status = request_read(&core->request, &core->machine, before.next_partition);
+    struct rs_request *next = core->request.components;
+
+    next->user = before.user;
+    next->account = before.account;
+    next->reservation = before.reservation;
+    next->nice = before.nice;
+    next->no_requeue = before.no_requeue;
+    return status;
 }
 
 /* The jobspec of the request, with no limit on its leaves, and with no more freedom than
@@ -100,41 +110,73 @@ static bool find_patience(struct rs_core *core, struct request *asked, const str
     return patience[FOR_TOPOLOGY].spec != NULL;
 }
 
+/* A job while its choices are made. */
+struct submission {
+    uint64_t id;
+    bool named_several;
+    uint32_t last_choice;
+    enum rs_reason never; /* of the first partition in which it could never run */
+};
+
+/* Makes the request in hand a choice of the job, unless it could never run. */
+static enum rs_status add_choice(struct rs_core *core, struct submission *job)
+{
+    struct rs_request *request = core->request.components;
+    uint32_t most_leaves = request->most_leaves;
+    struct patience patience[PATIENCE_KINDS] = {{0}};
+    const struct terms *terms = NULL;
+    struct jobspec *spec = usual_spec(core, &core->request);
+
+    if (!spec)
+        return RS_NO_MEMORY;
+    enum rs_status status =
+        spec->shape.never ? RS_OK : site_terms(core, job_owner_of(request), spec, &terms);
+    if (status != RS_OK || why_never(spec, terms)) {
+        job->never = job->never ? job->never : why_never(spec, terms);
+        return status;
+    }
+    if (!find_patience(core, &core->request, &spec->shape, most_leaves, patience))
+        return RS_NO_MEMORY;
+    uint32_t slot = job_create(core, job->id, job->last_choice, spec, request);
+    if (!slot)
+        return RS_NO_MEMORY;
+    job->last_choice = slot;
+    core->jobs[slot].named_several = job->named_several;
+    memcpy(core->jobs[slot].eligibility.patience, patience, sizeof patience);
+    return admit(core, slot, terms) ? RS_OK : RS_NO_MEMORY;
+}
+
+static enum rs_status add_choices(struct rs_core *core, struct submission *job)
+{
+    for (int count = 0; count < RS_MAX_JOB_PARTITIONS; count++) {
+        enum rs_status status = add_choice(core, job);
+        if (status != RS_OK || !core->request.components->next_partition ||
+            (status = read_next_partition(core)) != RS_OK)
+            return status;
+    }
+    return RS_INVALID;
+}
+
 static enum rs_status submit(struct rs_core *core, const struct rs_event *event)
 {
     enum rs_status status = read_request(core, event);
-    struct rs_request *request = core->request.components;
 
     if (status != RS_OK)
         return status;
-    uint32_t most_leaves = request->most_leaves;
-    struct patience patience[PATIENCE_KINDS] = {{0}};
-    struct jobspec *spec = usual_spec(core, &core->request);
-    if (!spec)
-        return RS_NO_MEMORY;
-    enum rs_reason never = spec->shape.never;
-    if (never)
-        return reject(core, event->job, never);
-    if (!find_patience(core, &core->request, &spec->shape, most_leaves, patience))
-        return RS_NO_MEMORY;
-    uint32_t slot = job_create(core, event->job, spec, request);
-    if (!slot)
-        return RS_NO_MEMORY;
-    memcpy(core->jobs[slot].eligibility.patience, patience, sizeof patience);
-    status = admit(core, slot);
-    if (status == RS_OK)
-        never = why_never(&core->jobs[slot]);
-    if (status != RS_OK || never) {
+    const struct rs_request conditions = *core->request.components;
+    struct submission job = {.id = event->job, .named_several = conditions.next_partition != NULL};
+    status = add_choices(core, &job);
+    if (!job.last_choice)
+        return status == RS_OK ? reject(core, event->job, job.never) : status;
+
+    uint32_t slot = core->jobs[job.last_choice].first_choice;
+    if (status != RS_OK || !eligibility_admit(core, slot, &conditions)) {
         job_forget(core, slot);
-        return never ? reject(core, event->job, never) : status;
-    }
-    if (!eligibility_admit(core, slot, request)) {
-        job_forget(core, slot);
-        return RS_NO_MEMORY;
+        return status == RS_OK ? RS_NO_MEMORY : status;
     }
     core->stats.waiting++;
     if (core->placement_rule->requested)
-        core->placement_rule->requested(core, spec, false);
+        core->placement_rule->requested(core, core->jobs[slot].eligibility.usual_spec, false);
     return RS_OK;
 }
 
@@ -188,9 +230,36 @@ static enum rs_status check_spans(const struct rs_core *core, const struct rs_ev
     return RS_OK;
 }
 
+static bool partition_has_spans(const struct rs_core *core, uint32_t partition,
+                                const struct rs_event *event)
+{
+    if (partition > core->site.partition_count)
+        return false;
+    for (const struct rs_span *span = event->spans; span < event->spans + event->span_count; span++)
+        if (bitmap_count(site_partition_nodes(&core->site, partition), span->first_node,
+                         span->first_node + span->node_count) < span->node_count)
+            return false;
+    return true;
+}
+
+/* Leaves in hand the first of the job's partitions that has its nodes, or else the last. */
+static enum rs_status find_partition(struct rs_core *core, const struct rs_event *event)
+{
+    for (int count = 0; count < RS_MAX_JOB_PARTITIONS; count++) {
+        const struct rs_request *request = core->request.components;
+        if (!request->next_partition || partition_has_spans(core, request->partition, event))
+            return RS_OK;
+        enum rs_status status = read_next_partition(core);
+        if (status != RS_OK)
+            return status;
+    }
+    return RS_INVALID;
+}
+
 static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
 {
     enum rs_status status = read_request(core, event);
+    const struct terms *terms = NULL;
 
     if (status == RS_OK)
         status = check_spans(core, event);
@@ -198,40 +267,51 @@ static enum rs_status adopt(struct rs_core *core, const struct rs_event *event)
         return status;
     if (event->started_us < 0 || event->started_us > core->now_us)
         return RS_INVALID;
+    bool named_several = core->request.components->next_partition != NULL;
+    if ((status = find_partition(core, event)) != RS_OK)
+        return status;
     struct jobspec *spec = usual_spec(core, &core->request);
-    uint32_t slot = spec ? job_create(core, event->job, spec, core->request.components) : NO_JOB;
+    status = spec ? site_terms(core, job_owner_of(core->request.components), spec, &terms)
+                  : RS_NO_MEMORY;
+    if (status != RS_OK)
+        return status;
+    uint32_t slot = job_create(core, event->job, NO_JOB, spec, core->request.components);
     if (!slot)
         return RS_NO_MEMORY;
-    status = admit(core, slot);
-    if (status == RS_OK && job_adopt(core, slot, event))
+    core->jobs[slot].named_several = named_several;
+    if (admit(core, slot, terms) && job_adopt(core, slot, event))
         return RS_OK;
     job_forget(core, slot);
-    return status == RS_OK ? RS_NO_MEMORY : status;
+    return RS_NO_MEMORY;
 }
 
 static enum rs_status requeue(struct rs_core *core, uint32_t slot, bool ran)
 {
-    struct job_slot *job = &core->jobs[slot];
+    uint32_t first = core->jobs[slot].first_choice;
+    struct job_slot *job = &core->jobs[first];
 
     if (!decision_reserve(&core->decisions, 0))
         return RS_NO_MEMORY;
     job_release(core, slot);
     core->stats.waiting++;
-    job->state = JOB_INELIGIBLE;
+    for_each_choice(choice, core, slot) {
+        core->jobs[choice].state = JOB_INELIGIBLE;
+        if (ran)
+            core->jobs[choice].submit_us = core->now_us;
+    }
     job->eligibility.begin_us = core->now_us + (ran ? core->requeue_delay_us : 0);
-    if (ran)
-        job->submit_us = core->now_us;
     /* An adopted job may have run in a shape, or beyond a limit, that could never start here. */
-    if (why_never(job))
-        job_reject(core, slot, why_never(job));
+    enum rs_reason never = why_never(core->jobs[slot].spec, core->jobs[slot].terms);
+    if (never && !has_other_choices(core, slot))
+        job_reject(core, slot, never);
     else
-        eligibility_check(core, slot);
+        eligibility_check(core, first);
     return RS_OK;
 }
 
 static enum rs_status report_attempt(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slots.by_id, event->job);
+    uint32_t slot = choice_of_job(core, event->job);
 
     if (!slot)
         return RS_UNKNOWN;
@@ -256,7 +336,7 @@ static enum rs_status report_attempt(struct rs_core *core, const struct rs_event
 
 static enum rs_status cancel(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slots.by_id, event->job);
+    uint32_t slot = choice_of_job(core, event->job);
 
     if (!slot)
         return RS_UNKNOWN;
@@ -277,19 +357,20 @@ static enum rs_status cancel(struct rs_core *core, const struct rs_event *event)
 
 static enum rs_status hold_or_release(struct rs_core *core, const struct rs_event *event)
 {
-    uint32_t slot = map_find(&core->slots.by_id, event->job);
+    uint32_t slot = choice_of_job(core, event->job);
     bool held = event->kind == RS_HOLD;
 
     if (!slot)
         return RS_UNKNOWN;
-    struct job_slot *job = &core->jobs[slot];
+    uint32_t first = core->jobs[slot].first_choice;
+    struct job_slot *job = &core->jobs[first];
     if (job->eligibility.held == held)
         return RS_OK;
     /* On a job that runs, it takes effect if the job is requeued. */
     job->eligibility.held = held;
-    if (job->state < JOB_STARTING) {
-        eligibility_withdraw(core, slot);
-        eligibility_check(core, slot);
+    if (core->jobs[slot].state < JOB_STARTING) {
+        eligibility_withdraw(core, first);
+        eligibility_check(core, first);
     }
     return RS_OK;
 }

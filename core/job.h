@@ -10,10 +10,11 @@
 #define NO_JOB 0
 
 enum job_state {
-    JOB_INELIGIBLE, /* held, or waiting for its begin time, a dependency or its array */
-    JOB_WAITING,    /* in its shape queue */
-    JOB_PLANNED,    /* waiting, but out of the queue and in the queue rule's care */
-    JOB_STARTING,   /* holds its spans from here on */
+    JOB_INELIGIBLE,  /* held, or waiting for its begin time, a dependency or its array */
+    JOB_STANDING_BY, /* another choice of the job runs or holds room: see choices.h */
+    JOB_WAITING,     /* in its shape queue */
+    JOB_PLANNED,     /* waiting, but out of the queue and in the queue rule's care */
+    JOB_STARTING,    /* holds its spans from here on */
     JOB_RUNNING,
     JOB_STOPPING, /* cancelled, so it is forgotten however its attempt ends */
 };
@@ -53,17 +54,21 @@ struct job_slot {
     struct jobspec *spec;
     enum job_state state;
     uint32_t attempt;
-    int64_t limit_us;
-    int64_t submit_us;  /* or when it was last requeued */
-    int64_t arrived_us; /* when it first became eligible */
-    int64_t run_us;     /* in its earlier attempts */
+    uint32_t first_choice, next_choice; /* see choices.h */
+    int64_t limit_us;                   /* as asked for, until a start lowers it */
+    int64_t asked_limit_us;
+    int64_t least_limit_us; /* the shortest gap that it can start in */
+    int64_t submit_us;      /* or when it was last requeued */
+    int64_t arrived_us;     /* when it first became eligible */
+    int64_t run_us;         /* in its earlier attempts */
     int64_t eligible_us, start_us, expected_end_us;
     struct job_owner owner;
     const struct terms *terms; /* NULL if the site has nothing to say of it */
     struct shape_queue *usual_queue, *patient_queues[PATIENCE_KINDS]; /* for those jobspecs */
     uint32_t passed_with; /* its size, if the rule "rail" let it pass the head */
     bool no_requeue;
-    bool preempted; /* this attempt has been told to stop */
+    bool named_several; /* partitions, so its start tells which */
+    bool preempted;     /* this attempt has been told to stop */
     struct eligibility eligibility;
     struct dependent *dependents;
     size_t dependent_count, dependent_capacity;

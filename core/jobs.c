@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
+#include "core/choices.h"
 #include "core/decisions.h"
 #include "core/eligibility.h"
 #include "core/mix.h"
@@ -27,11 +28,11 @@ static bool add_unused_slot(struct rs_core *core)
     return true;
 }
 
-uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
+uint32_t job_create(struct rs_core *core, uint64_t id, uint32_t earlier, struct jobspec *spec,
                     const struct rs_request *request)
 {
     if ((!core->slots.first_unused && !add_unused_slot(core)) ||
-        !map_add(&core->slots.by_id, id, core->slots.first_unused))
+        (!earlier && !map_add(&core->slots.by_id, id, core->slots.first_unused)))
         return NO_JOB;
 
     uint32_t slot = core->slots.first_unused;
@@ -41,7 +42,13 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
     job->serial = ++core->slots.last_serial;
     job->spec = spec;
     job->attempt = 0;
-    job->limit_us = request->limit_us;
+    job->state = JOB_INELIGIBLE;
+    job->first_choice = earlier ? core->jobs[earlier].first_choice : slot;
+    job->next_choice = NO_JOB;
+    if (earlier)
+        core->jobs[earlier].next_choice = slot;
+    job->limit_us = job->asked_limit_us = request->limit_us;
+    job->least_limit_us = core->queue_rule->traits.plans ? job->limit_us : request->least_limit_us;
     job->submit_us = job->arrived_us = job->eligible_us = core->now_us;
     job->run_us = 0;
     job->passed_with = 0;
@@ -51,7 +58,7 @@ uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
     return slot;
 }
 
-void job_forget(struct rs_core *core, uint32_t slot)
+static void free_slot(struct rs_core *core, uint32_t slot)
 {
     struct job_slot *job = &core->jobs[slot];
 
@@ -61,11 +68,17 @@ void job_forget(struct rs_core *core, uint32_t slot)
         job->spans = NULL;
         job->span_capacity = 0;
     }
-    map_remove(&core->slots.by_id, job->id);
     job->serial = 0;
     job->dependent_count = 0;
     job->next_unused = core->slots.first_unused;
     core->slots.first_unused = slot;
+}
+
+void job_forget(struct rs_core *core, uint32_t slot)
+{
+    map_remove(&core->slots.by_id, core->jobs[slot].id);
+    for_each_choice(choice, core, slot)
+        free_slot(core, choice);
 }
 
 void jobs_clear(struct rs_core *core)
@@ -127,6 +140,15 @@ const struct proposal *job_propose_on_picks(struct rs_core *core)
     return &core->proposal;
 }
 
+/* Nodes on which a job with a minimum time could have all of its limit. */
+static bool gather_for_full_limit(struct rs_core *core, const struct job_slot *job,
+                                  const uint64_t *excluded)
+{
+    return job->least_limit_us < job->limit_us && !core->queue_rule->traits.as_slurm &&
+           jobspec_gather(job->spec, &core->search, &core->live,
+                          site_excluded_for(core, job, job->limit_us, excluded));
+}
+
 const struct proposal *job_propose(struct rs_core *core, uint32_t slot, const uint64_t *excluded)
 {
     const struct shape *shape = &core->jobs[slot].spec->shape;
@@ -139,7 +161,8 @@ const struct proposal *job_propose(struct rs_core *core, uint32_t slot, const ui
         flat_place(&core->live, shape, &core->proposal);
         return &core->proposal;
     }
-    if (!job_gather(core, slot, excluded))
+    if (!gather_for_full_limit(core, &core->jobs[slot], excluded) &&
+        !job_gather(core, slot, excluded))
         return NULL;
     job_pick_nodes(core, slot);
     return job_propose_on_picks(core);
@@ -182,6 +205,8 @@ static void hold(struct rs_core *core, uint32_t slot, const struct rs_span *span
     job->span_count = span_count;
     job->start_us = start_us;
     job->attempt++;
+    for_each_choice(choice, core, slot)
+        core->jobs[choice].attempt = job->attempt;
     job->preempted = false;
     eligibility_note_start(core, slot);
     core->stats.running++;
@@ -192,24 +217,59 @@ static void hold(struct rs_core *core, uint32_t slot, const struct rs_span *span
         core->queue_rule->started(core, slot);
 }
 
-bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *proposal)
+static int64_t granted_limit_us(struct rs_core *core, const struct job_slot *job,
+                                const struct proposal *proposal, int64_t longest_us)
+{
+    if (job->least_limit_us == job->limit_us)
+        return job->limit_us;
+    int64_t reserved_in_us = site_longest_limit_us(core, job, proposal);
+    if (earlier_of(longest_us, reserved_in_us) >= job->limit_us)
+        return job->limit_us;
+    /* Slurm rounds down to whole minutes. Its cycles seldom fall on the very second of a
+     * submission, so a job submitted just 30 minutes before a reservation gets 29. */
+    if (core->queue_rule->traits.as_slurm)
+        longest_us =
+            earlier_of(longest_us, reserved_in_us - 1) / seconds_as_us(60) * seconds_as_us(60);
+    else
+        longest_us = earlier_of(longest_us, reserved_in_us);
+    return later_of(longest_us, job->least_limit_us);
+}
+
+static void lower_limit(struct job_slot *job, int64_t limit_us)
+{
+    job->limit_us = later_of(earlier_of(job->limit_us, limit_us), job->least_limit_us);
+}
+
+bool job_start_within(struct rs_core *core, uint32_t slot, const struct proposal *proposal,
+                      int64_t longest_us)
 {
     struct job_slot *job = &core->jobs[slot];
 
     assert(proposal && proposal->span_count);
     assert(job->state == JOB_WAITING || job->state == JOB_PLANNED);
-    assert(site_permits_start(core, job, proposal));
+
+    int64_t limit_us = granted_limit_us(core, job, proposal, longest_us);
+    const struct rs_decision start = {.kind = RS_START,
+                                      .job = job->id,
+                                      .attempt = job->attempt + 1,
+                                      .spans = proposal->spans,
+                                      .span_count = proposal->span_count,
+                                      .tightest = proposal->tightest,
+                                      .limit_us = limit_us < job->asked_limit_us ? limit_us : 0,
+                                      .partition = job->named_several ? job->owner.partition : 0};
+
+    assert(site_permits_start(core, job, limit_us, proposal));
     if (!ARRAY_RESERVE(job->spans, job->span_capacity, proposal->span_count) ||
-        !decision_add(&core->decisions, &(struct rs_decision){.kind = RS_START,
-                                                              .job = job->id,
-                                                              .attempt = job->attempt + 1,
-                                                              .spans = proposal->spans,
-                                                              .span_count = proposal->span_count,
-                                                              .tightest = proposal->tightest}))
+        !decision_add(&core->decisions, &start))
         return false;
     if (job->state == JOB_WAITING)
         queue_remove(core, slot);
+    choices_stand_by(core, slot);
     job->state = JOB_STARTING;
+    /* As in Slurm, a lowered limit outlasts a requeue. */
+    if (limit_us < job->limit_us)
+        for_each_choice(choice, core, slot)
+            lower_limit(&core->jobs[choice], limit_us);
     core->stats.waiting--;
     hold(core, slot, proposal->spans, proposal->span_count, core->now_us);
     return true;
@@ -234,7 +294,8 @@ void job_release(struct rs_core *core, uint32_t slot)
 
     assert(job->state >= JOB_STARTING && core->stats.running);
     expect_no_more(core, slot);
-    job->run_us += core->now_us - job->start_us;
+    for_each_choice(choice, core, slot)
+        core->jobs[choice].run_us += core->now_us - job->start_us;
     space_release(&core->live, job->spans, job->span_count);
     core->stats.running--;
     site_count(core, job, USED, false);

@@ -5,9 +5,11 @@
 
 #include "core/state.h"
 
-/* A slot that is in no queue and holds nothing yet; NO_JOB when out of memory. */
-uint32_t job_create(struct rs_core *core, uint64_t id, struct jobspec *spec,
+/* A slot that is in no queue and holds nothing yet; NO_JOB when out of memory. It is a new job, or
+ * the next choice after `earlier`. */
+uint32_t job_create(struct rs_core *core, uint64_t id, uint32_t earlier, struct jobspec *spec,
                     const struct rs_request *request);
+/* With all its choices. */
 void job_forget(struct rs_core *core, uint32_t slot);
 void jobs_clear(struct rs_core *core);
 
@@ -31,8 +33,14 @@ const struct proposal *job_propose(struct rs_core *core, uint32_t slot, const ui
 /* The same on nodes that were picked earlier, and are in the core's search. */
 const struct proposal *job_propose_on_picks(struct rs_core *core);
 
-/* These two are false when out of memory, and then nothing changes. */
-bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *proposal);
+/* These three are false when out of memory, and then nothing changes. A job with a minimum time has
+ * its limit lowered to end before the next reservation on its nodes, and to `longest_us`. */
+bool job_start_within(struct rs_core *core, uint32_t slot, const struct proposal *proposal,
+                      int64_t longest_us);
+static inline bool job_start(struct rs_core *core, uint32_t slot, const struct proposal *proposal)
+{
+    return job_start_within(core, slot, proposal, RS_NEVER);
+}
 bool job_adopt(struct rs_core *core, uint32_t slot, const struct rs_event *event);
 
 void job_release(struct rs_core *core, uint32_t slot);

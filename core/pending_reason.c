@@ -1,4 +1,5 @@
 /* Why a job is pending, as squeue's REASON column would say. */
+#include "core/choices.h"
 #include "core/eligibility.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
@@ -14,15 +15,38 @@ static enum rs_reason why_by_room(struct rs_core *core, const struct job_slot *j
     return space_has_totals(&core->live, &spec->request) ? RS_LATER_FRAGMENTED : RS_LATER_BUSY;
 }
 
+/* How far from starting a reason leaves a job. It gets that of its nearest partition. */
+static int distance_of(enum rs_reason reason)
+{
+    switch (reason) {
+    case RS_LATER_QUEUE:
+        return 0;
+    case RS_LATER_BUSY:
+    case RS_LATER_FRAGMENTED:
+        return 1;
+    case RS_LATER_LIMIT:
+        return 3;
+    case RS_LATER_PARTITION:
+        return 4;
+    default:
+        return 2;
+    }
+}
+
 enum rs_reason rs_why_waiting(struct rs_core *core, uint64_t job)
 {
-    uint32_t slot = map_find(&core->slots.by_id, job);
+    uint32_t slot = choice_of_job(core, job);
+    enum rs_reason reason = RS_REASON_NONE;
 
     if (!slot || core->jobs[slot].state >= JOB_STARTING)
         return RS_REASON_NONE;
     if (core->jobs[slot].state == JOB_INELIGIBLE)
         return eligibility_why(&core->jobs[slot]);
-    enum rs_reason reason = site_why_waiting(core, slot, why_by_room(core, &core->jobs[slot]));
+    for_each_choice(choice, core, slot) {
+        enum rs_reason own = site_why_waiting(core, choice, why_by_room(core, &core->jobs[choice]));
+        if (!reason || distance_of(own) < distance_of(reason))
+            reason = own;
+    }
     bool unseen = reason == RS_LATER_QUEUE && core->queue_rule->has_yet_to_see &&
                   core->queue_rule->has_yet_to_see(core, slot);
 

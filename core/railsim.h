@@ -29,6 +29,7 @@ extern "C" {
 #define RS_MAX_PARTS 65
 #define RS_MAX_NODE_TASKS 1024
 #define RS_MAX_COMPONENTS 128
+#define RS_MAX_JOB_PARTITIONS 128
 #define RS_MAX_MEMORY_MIB (UINT64_C(1) << 48)
 #define RS_UNLIMITED UINT32_MAX
 
@@ -231,6 +232,15 @@ struct rs_request {
     int64_t split_after_us;
     bool takes_most_nodes; /* all that have room, up to most_nodes, even if that adds tasks */
     uint8_t unused_too[7];
+
+    /* The same job as it would run in another partition. It starts in just one. Where several have
+     * room, the earlier is preferred, but "slurm" goes by tier and priority. Of a later request,
+     * what counts is its shape, times, partition, qos and association; the first gives the rest.
+     * An adopted job stays in the first partition that has its nodes. */
+    const struct rs_request *next_partition;
+
+    /* To start sooner, it accepts a limit as short as this. "conservative" ignores it. 0: none. */
+    int64_t least_limit_us;
 };
 
 /* The same part of each of a run of consecutive nodes. A job's spans are in node order. Only
@@ -302,6 +312,10 @@ struct rs_decision {
     /* Of a stop: how long the attempt may go on, and whether to report it requeued or ended. */
     int64_t grace_us;
     bool requeue;
+
+    /* Of a start. Each is 0 where the request left nothing to choose, or got all of its limit. */
+    int64_t limit_us;   /* lowered, now or at an earlier start, but not below least_limit_us */
+    uint32_t partition; /* of a request that has a next_partition */
 };
 
 struct rs_stats {

@@ -105,7 +105,8 @@ static bool are_conditions_valid(const struct rs_request *first)
     for (uint32_t i = 0; i < first->dependency_count; i++)
         if ((unsigned)first->dependencies[i].kind > RS_AFTER_FAILURE)
             return false;
-    return is_time(first->limit_us) && is_time(first->patience_us) && is_time(first->begin_us);
+    return is_time(first->limit_us) && is_time(first->least_limit_us) &&
+           is_time(first->patience_us) && is_time(first->begin_us);
 }
 
 enum rs_status request_read(struct request *request, const struct machine *machine,
@@ -127,6 +128,9 @@ enum rs_status request_read(struct request *request, const struct machine *machi
         return RS_INVALID;
     if (!request->components->limit_us)
         request->components->limit_us = YEAR_US;
+    if (!request->components->least_limit_us ||
+        request->components->least_limit_us > request->components->limit_us)
+        request->components->least_limit_us = request->components->limit_us;
     return RS_OK;
 }
 
@@ -228,7 +232,7 @@ bool request_copy(struct request *copy, const struct request *request)
         at->task_loads = append(&end, at->task_loads, at->task_load_count * sizeof *at->parts);
         at->only_on.ranges = append(&end, at->only_on.ranges, size_of(at->only_on));
         at->required.ranges = append(&end, at->required.ranges, size_of(at->required));
-        at->next_component = NULL;
+        at->next_component = at->next_partition = NULL;
         at->dependencies = NULL;
     }
     return true;

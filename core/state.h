@@ -23,7 +23,7 @@ struct shape_queue {
     struct jobspec *spec;
     const struct terms *terms;
     uint32_t account;     /* 0 unless the queue rule has queues by account */
-    uint32_t tree, first; /* in queue order, valued by time limit */
+    uint32_t tree, first; /* in queue order, valued by least time limit */
     uint32_t active_at;   /* in queues.active, while it has jobs */
 };
 

@@ -77,7 +77,8 @@ static int64_t allowed_work_us(const struct world *world, const struct job *job)
                    : job->work_us;
 }
 
-static bool set_running(struct world *world, uint32_t slot, uint32_t index)
+static bool set_running(struct world *world, uint32_t slot, uint32_t index,
+                        int64_t lowered_limit_us)
 {
     uint32_t job = world->record->attempts[index].job;
     int64_t work_us =
@@ -90,6 +91,7 @@ static bool set_running(struct world *world, uint32_t slot, uint32_t index)
         .work_us = work_us,
         .stopped_us = world->now_us,
         .stop_us = RS_NEVER,
+        .lowered_limit_us = lowered_limit_us,
         .own_fault_slowdown = 1,
         .progress = {.since_us = world->now_us,
                      .work_left_us = work_us,
@@ -113,7 +115,8 @@ bool attempt_start(struct world *world, const struct rs_decision *decision)
         tracker_note_start(world->dependencies, (uint32_t)decision->job);
     }
     if (!record_attempt(world, decision) || !take_slot(world, &slot) ||
-        !set_running(world, slot, index) || !job_rate_begin(world, slot, decision))
+        !set_running(world, slot, index, decision->limit_us) ||
+        !job_rate_begin(world, slot, decision))
         return error_no_memory(world->error);
     return allocator_tell(
         world,

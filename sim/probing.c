@@ -12,7 +12,7 @@
 
 /* All that can make the core answer differently. It is compared as bytes. */
 struct likeness {
-    int64_t estimate_us;
+    int64_t estimate_us, min_time_us;
     uint32_t gpus, nodes, cpus, memory_mib, segment_nodes, gpu_type, user, account, qos;
     uint32_t partition, constraint, reservation, node_list, excluded_nodes;
     uint32_t gpu_thousandths, shards, mps, exclusive;
@@ -73,6 +73,7 @@ static struct likeness likeness_of(const struct world *world, uint32_t index)
 
     if (world->cluster->site->from_slurm) {
         like.estimate_us = job->estimate_us;
+        like.min_time_us = details->min_time_us;
         like.user = job->user;
         like.account = job->account;
         like.qos = job->qos;

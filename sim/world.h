@@ -21,6 +21,7 @@ struct running_attempt {
     bool doomed;     /* it is being preempted, and will not be requeued */
     bool troubled;   /* it has been slowed or stopped at some time, and not by the network */
     int64_t stop_us; /* when preemption ends it; or RS_NEVER */
+    int64_t lowered_limit_us;  /* as its start gave it; or 0 */
     double own_fault_slowdown; /* see struct attempt_progress, where its team's counts */
     int64_t work_us;           /* what it set out to do */
     int64_t stopped_us;        /* since when a fault has stopped it, if one has */

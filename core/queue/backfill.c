@@ -68,13 +68,15 @@ bool backfill(struct rs_core *core, admit_function *admit, enum backfill_order o
     heap_make(next, count, by_key);
     while (count) {
         bool fits = !started_any || may_start_one(core, next->queue);
+        /* It may have started in another partition. */
+        bool tries = fits && core->jobs[next->slot].state == JOB_WAITING;
         const struct proposal *place = NULL;
 
-        if (fits && core->site.reservation_count && !job_gather(core, next->slot, NULL))
+        if (tries && core->site.reservation_count && !job_gather(core, next->slot, NULL))
             next->longest_us = site_shorter_limit_us(core, &core->jobs[next->slot]);
-        else if (fits)
+        else if (tries)
             place = admit(core, next->slot, &next->longest_us);
-        if (place && !job_start(core, next->slot, place))
+        if (place && !job_start_within(core, next->slot, place, next->longest_us))
             return false;
         started_any |= place != NULL;
         if (!fits || !move_on(core, next, order))

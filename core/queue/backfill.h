@@ -14,7 +14,7 @@ struct backfill_candidate {
 
 /* Asked about a job that fits now. To admit it, return its place. To refuse it, return NULL and
  * lower `longest_us` below its limit: no longer job of its shape queue is offered again in this
- * pass. */
+ * pass. A job with a minimum time that is admitted gets no more than `longest_us`. */
 typedef const struct proposal *admit_function(struct rs_core *core, uint32_t slot,
                                               int64_t *longest_us);
 

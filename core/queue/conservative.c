@@ -13,6 +13,7 @@
 #include "core/array.h"
 #include "core/base/bitmap.h"
 #include "core/base/time.h"
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/queue/backfill.h"
 #include "core/queue/queue.h"
@@ -122,6 +123,7 @@ static void remake_plan(struct rs_core *core, struct conservative *rule)
     for (size_t i = 0; i < rule->count; i++) {
         site_set_aside(core, rule->reservations[i].slot, false);
         queue_add(core, rule->reservations[i].slot);
+        choices_reopen(core, rule->reservations[i].slot);
     }
     rule->count = 0;
     rule->outdated = false;
@@ -190,6 +192,7 @@ static bool drop_if_at_limit(struct rs_core *core, struct conservative *rule,
     site_set_aside(core, reservation->slot, false);
     plan_withdraw(&rule->plan, reservation);
     queue_add(core, reservation->slot);
+    choices_reopen(core, reservation->slot);
     return rule->gained_room = true;
 }
 
@@ -237,6 +240,24 @@ static struct reservation *spare_reservation(struct conservative *rule, uint32_t
     return &rule->reservations[rule->count];
 }
 
+/* The choice of the job that has the earliest gap. The job then keeps to that partition. */
+static uint32_t earliest_choice(struct rs_core *core, struct conservative *rule, uint32_t slot,
+                                int64_t latest_us)
+{
+    uint32_t best = slot;
+
+    for_each_choice(choice, core, slot) {
+        rule->trial.slot = choice;
+        if (latest_us >= core->now_us && !rule->plan.broken &&
+            queue_next_runnable(core, choice) == choice &&
+            rule->plan.kind->find(&rule->plan, &rule->trial, latest_us)) {
+            best = choice;
+            latest_us = rule->trial.start_us - 1;
+        }
+    }
+    return best;
+}
+
 /* False if its earliest gap lies beyond the window. */
 static bool reserve_or_start(struct rs_core *core, struct conservative *rule, uint32_t slot)
 {
@@ -246,14 +267,17 @@ static bool reserve_or_start(struct rs_core *core, struct conservative *rule, ui
     if (place)
         return start(core, rule, slot, place);
 
-    struct reservation *reservation = spare_reservation(rule, slot);
     int64_t latest_us = earlier_of(core->now_us + rule->window_us, FAR_FUTURE_US);
-    if (!reservation || !plan->kind->find(plan, reservation, latest_us))
+    if (has_other_choices(core, slot))
+        slot = earliest_choice(core, rule, slot, latest_us);
+    struct reservation *reservation = spare_reservation(rule, slot);
+    if (!reservation || plan->broken || !plan->kind->find(plan, reservation, latest_us))
         return false;
     if (reservation->start_us == core->now_us)
         return start(core, rule, slot, plan->kind->propose(plan, reservation));
     plan->kind->book(plan, TAKE, reservation);
     queue_remove(core, slot);
+    choices_stand_by(core, slot);
     site_set_aside(core, slot, true);
     core->jobs[slot].state = JOB_PLANNED;
     rule->count++;

@@ -4,6 +4,7 @@
 #include "core/queue/drf.h"
 
 #include "core/array.h"
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
@@ -128,6 +129,8 @@ static bool find_heads(struct rs_core *core, struct drf *drf)
             is_ahead_in(core, account, slot = queue_next_runnable(core, slot)))
             account->head = slot;
     }
+    for (size_t i = 0; i < drf->count; i++)
+        drf->accounts[i].head = choice_that_fits(core, drf->accounts[i].head);
     return true;
 }
 

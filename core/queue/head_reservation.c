@@ -357,9 +357,10 @@ const struct proposal *head_reservation_admit(struct rs_core *core, uint32_t slo
 
     const struct proposal *place = propose_beside_head(core, reservation, slot);
 
-    if (!place)
-        *longest_us = reservation->shadow_us - core->now_us;
-    return place;
+    if (place)
+        return place;
+    *longest_us = reservation->shadow_us - core->now_us;
+    return core->jobs[slot].least_limit_us <= *longest_us ? job_propose(core, slot, NULL) : NULL;
 }
 
 void head_reservation_make(struct rs_core *core, uint32_t head)

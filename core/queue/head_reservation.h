@@ -42,7 +42,8 @@ void head_reservation_health_changed(struct rs_core *core, uint32_t node);
 void head_reservation_make(struct rs_core *core, uint32_t head);
 int64_t head_reservation_time_us(struct rs_core *core);
 
-/* Admits a job that ends by the reserved time, or leaves the head room. */
+/* Admits a job that ends by the reserved time, or leaves the head room, or else accepts a limit
+ * that ends by then. */
 admit_function head_reservation_admit;
 
 /* All of EASY: starts the head while it fits, and then backfills. False when out of memory. */

@@ -47,14 +47,28 @@ static uint32_t take_first(struct queue_iterator *iterator)
     return next.slot;
 }
 
+/* The job that follows one which has left its shape queue. */
+static uint32_t first_behind(const struct rs_core *core, uint32_t gone)
+{
+    struct tree_key key = core->entries[gone].key;
+    uint32_t slot = tree_last_up_to(core->entries, queue_of(&core->jobs[gone])->tree, key.major);
+
+    while (slot && tree_key_before(key, core->entries[slot].key))
+        slot = tree_previous(core->entries, slot);
+    return slot ? tree_next(core->entries, slot) : queue_of(&core->jobs[gone])->first;
+}
+
 uint32_t queue_iterator_next(struct queue_iterator *iterator, struct rs_core *core)
 {
     while (iterator->open) {
         uint32_t slot = take_first(iterator);
-        /* The jobs ahead may have brought it to a limit. */
-        if (site_allows(core, core->jobs[slot].terms))
+        /* The jobs ahead may have brought it to a limit, or be this job in another partition. */
+        if (!site_allows(core, core->jobs[slot].terms))
+            move_to(iterator, core, NO_JOB);
+        else if (core->jobs[slot].state == JOB_STANDING_BY)
+            move_to(iterator, core, queue_next_runnable(core, first_behind(core, slot)));
+        else
             return slot;
-        move_to(iterator, core, NO_JOB);
     }
     return NO_JOB;
 }

@@ -7,6 +7,7 @@
 
 #include "core/array.h"
 #include "core/base/time.h"
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/queue/rule.h"
 
@@ -156,6 +157,10 @@ static bool go_through_queue(struct rs_core *core, struct preemptive *rule, int6
             queue_iterator_step(&rule->iterator, core);
             if (!preemptors_place(&rule->preemptors, core, slot))
                 return false;
+            continue;
+        }
+        if (choice_that_fits(core, slot) != slot) {
+            queue_iterator_step(&rule->iterator, core);
             continue;
         }
         *wake_us = victims_recheck_us(core);

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/base/bitmap.h"
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/queue/queue.h"
 #include "core/queue/rule.h"
@@ -71,6 +72,7 @@ void preemptors_end_pass(struct preemptors *preemptors, struct rs_core *core)
             site_set_aside(core, slot, false);
             if (!preemptors->stay_in_queue)
                 queue_put_back(core, slot);
+            choices_reopen(core, slot);
         } else {
             count_as_holding(core, &core->jobs[slot]);
         }
@@ -126,6 +128,7 @@ bool preemptors_place(struct preemptors *preemptors, struct rs_core *core, uint3
     preemptors->slots[preemptors->count++] = slot;
     if (!preemptors->stay_in_queue)
         queue_remove(core, slot);
+    choices_stand_by(core, slot);
     count_as_holding(core, job);
     site_set_aside(core, slot, true);
     return true;

@@ -1,6 +1,7 @@
 #include "core/queue/queue.h"
 
 #include "core/array.h"
+#include "core/choices.h"
 #include "core/mix.h"
 #include "core/queue/backfill.h"
 #include "core/queue/rule.h"
@@ -101,7 +102,7 @@ void queue_put_back(struct rs_core *core, uint32_t slot)
         queue->first = slot;
     if (queues->known_head && tree_key_before(key, core->entries[queues->known_head].key))
         queues->known_head = NO_JOB;
-    tree_insert(core->entries, &queue->tree, slot, key, core->jobs[slot].limit_us);
+    tree_insert(core->entries, &queue->tree, slot, key, core->jobs[slot].least_limit_us);
 }
 
 void queue_remove(struct rs_core *core, uint32_t slot)
@@ -159,12 +160,13 @@ uint32_t queue_head(struct rs_core *core)
     uint32_t head = core->queues.known_head;
 
     if (head)
-        return head;
+        return choice_that_fits(core, head);
     for (size_t i = 0; i < core->queues.active_count; i++) {
         uint32_t slot = core->queues.active[i]->first;
         if (is_ahead(core, slot, head) &&
             is_ahead(core, slot = queue_next_runnable(core, slot), head))
             head = slot;
     }
-    return core->queues.known_head = head;
+    core->queues.known_head = head;
+    return choice_that_fits(core, head);
 }

@@ -34,7 +34,7 @@ void queue_put_back(struct rs_core *core, uint32_t slot);
 /* The first runnable job of a shape queue from this one on, or NO_JOB. `slot` may be NO_JOB. */
 uint32_t queue_next_runnable(struct rs_core *core, uint32_t slot);
 
-/* The first runnable job of all, or NO_JOB. */
+/* The first runnable job of all, or NO_JOB. It is in a partition that has room, if it has one. */
 uint32_t queue_head(struct rs_core *core);
 
 #endif

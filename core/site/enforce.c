@@ -29,18 +29,19 @@ static uint32_t own_reservation(const struct job_slot *job)
 void site_denied_nodes(const struct rs_core *core, const struct job_slot *job, int64_t start_us,
                        uint64_t *denied)
 {
-    reservations_deny(&core->site, own_reservation(job), start_us, start_us + job->limit_us,
+    reservations_deny(&core->site, own_reservation(job), start_us, start_us + job->least_limit_us,
                       denied);
 }
 
-const uint64_t *site_excluded_now(struct rs_core *core, const struct job_slot *job,
-                                  const uint64_t *excluded)
+const uint64_t *site_excluded_for(struct rs_core *core, const struct job_slot *job,
+                                  int64_t limit_us, const uint64_t *excluded)
 {
     uint32_t all = core->machine.node_count;
 
     if (!core->site.reservation_count)
         return excluded;
-    site_denied_nodes(core, job, core->now_us, core->denied_now);
+    reservations_deny(&core->site, own_reservation(job), core->now_us, core->now_us + limit_us,
+                      core->denied_now);
     if (bitmap_next(core->denied_now, 0, all) == all)
         return excluded;
     if (excluded)
@@ -59,7 +60,8 @@ int64_t site_shorter_limit_us(const struct rs_core *core, const struct job_slot 
 {
     if (own_reservation(job))
         return 0;
-    return reservations_last_start_us(&core->site, core->now_us, core->now_us + job->limit_us) -
+    return reservations_last_start_us(&core->site, core->now_us,
+                                      core->now_us + job->least_limit_us) -
            core->now_us;
 }
 
@@ -75,7 +77,7 @@ int64_t site_wake_us(struct rs_core *core)
     int64_t wake_us = reservations_next_change_us(site, now_us);
     uint32_t head = queue_head(core);
     if (head) {
-        int64_t limit_us = core->jobs[head].limit_us;
+        int64_t limit_us = core->jobs[head].least_limit_us;
         wake_us = earlier_of(wake_us, reservations_next_start_us(site, now_us, now_us + limit_us) -
                                           limit_us + 1);
     }
@@ -101,15 +103,33 @@ enum rs_reason site_why_waiting(struct rs_core *core, uint32_t slot, enum rs_rea
     return own_reservation(job) ? RS_LATER_BUSY : RS_LATER_RESERVATION;
 }
 
-bool site_permits_start(struct rs_core *core, const struct job_slot *job,
+static bool takes_any_of(const struct proposal *proposal, const uint64_t *nodes)
+{
+    for (const struct rs_span *span = proposal->spans;
+         span < proposal->spans + proposal->span_count; span++)
+        if (bitmap_count(nodes, span->first_node, span->first_node + span->node_count))
+            return true;
+    return false;
+}
+
+int64_t site_longest_limit_us(const struct rs_core *core, const struct job_slot *job,
+                              const struct proposal *proposal)
+{
+    const struct site_config *site = &core->site;
+    int64_t longest_us = RS_NEVER;
+
+    for (uint32_t i = 1; !own_reservation(job) && i <= site->reservation_count; i++)
+        if (takes_any_of(proposal, site_reservation_nodes(site, i)))
+            longest_us = earlier_of(
+                longest_us,
+                reservation_occurrence_us(&site->reservations[i], core->now_us) - core->now_us);
+    return longest_us;
+}
+
+bool site_permits_start(struct rs_core *core, const struct job_slot *job, int64_t limit_us,
                         const struct proposal *proposal)
 {
-    const uint64_t *denied = site_excluded_now(core, job, NULL);
+    const uint64_t *denied = site_excluded_for(core, job, limit_us, NULL);
 
-    for (uint32_t i = 0; denied && i < proposal->span_count; i++) {
-        const struct rs_span *span = &proposal->spans[i];
-        if (bitmap_count(denied, span->first_node, span->first_node + span->node_count))
-            return false;
-    }
-    return site_allows(core, job->terms);
+    return !(denied && takes_any_of(proposal, denied)) && site_allows(core, job->terms);
 }

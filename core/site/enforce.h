@@ -42,14 +42,25 @@ static inline void site_set_aside(struct rs_core *core, uint32_t slot, bool adds
     site_count(core, &core->jobs[slot], SET_ASIDE, adds);
 }
 
-/* Fills `denied` with the nodes that reservations deny to the job if it starts at that time. */
+/* Fills `denied` with the nodes that reservations deny to the job if it starts at that time. Here
+ * and below, a job is as short as its least limit, unless a limit is given. */
 void site_denied_nodes(const struct rs_core *core, const struct job_slot *job, int64_t start_us,
                        uint64_t *denied);
 
 /* The nodes denied to a start now, with the `excluded` ones, which may be NULL. The result is NULL
  * or `excluded` if none is denied, and else lasts until the next call. */
-const uint64_t *site_excluded_now(struct rs_core *core, const struct job_slot *job,
-                                  const uint64_t *excluded);
+const uint64_t *site_excluded_for(struct rs_core *core, const struct job_slot *job,
+                                  int64_t limit_us, const uint64_t *excluded);
+
+static inline const uint64_t *site_excluded_now(struct rs_core *core, const struct job_slot *job,
+                                                const uint64_t *excluded)
+{
+    return site_excluded_for(core, job, job->least_limit_us, excluded);
+}
+
+/* How long the job may run in that place from now, until a reservation begins; or RS_NEVER. */
+int64_t site_longest_limit_us(const struct rs_core *core, const struct job_slot *job,
+                              const struct proposal *proposal);
 
 /* Whether reservations would stop the job from starting now even on an idle cluster. */
 bool site_keeps_out(struct rs_core *core, const struct job_slot *job);
@@ -64,7 +75,7 @@ int64_t site_wake_us(struct rs_core *core);
 /* Why the site makes the job wait, given what the free room suggests; else that same reason. */
 enum rs_reason site_why_waiting(struct rs_core *core, uint32_t slot, enum rs_reason by_room);
 
-bool site_permits_start(struct rs_core *core, const struct job_slot *job,
+bool site_permits_start(struct rs_core *core, const struct job_slot *job, int64_t limit_us,
                         const struct proposal *proposal);
 
 #endif

@@ -2,8 +2,7 @@
 
 #include "core/base/time.h"
 
-/* The start of its first occurrence that ends after that time, or RS_NEVER. */
-static int64_t occurrence_us(const struct rs_reservation *reservation, int64_t time_us)
+int64_t reservation_occurrence_us(const struct rs_reservation *reservation, int64_t time_us)
 {
     if (reservation->end_us == reservation->start_us)
         return RS_NEVER;
@@ -20,13 +19,13 @@ void reservations_deny(const struct site_config *site, uint32_t own, int64_t sta
 {
     if (own) {
         bitmap_copy(denied, site_partition_nodes(site, 0), site->words);
-        if (occurrence_us(&site->reservations[own], start_us) <= start_us)
+        if (reservation_occurrence_us(&site->reservations[own], start_us) <= start_us)
             bitmap_subtract(denied, site_reservation_nodes(site, own), site->words);
         return;
     }
     bitmap_clear(denied, site->words);
     for (uint32_t i = 1; i <= site->reservation_count; i++)
-        if (occurrence_us(&site->reservations[i], start_us) < end_us)
+        if (reservation_occurrence_us(&site->reservations[i], start_us) < end_us)
             bitmap_unite(denied, site_reservation_nodes(site, i), site->words);
 }
 
@@ -35,7 +34,7 @@ int64_t reservations_last_start_us(const struct site_config *site, int64_t now_u
     int64_t last_us = now_us;
 
     for (uint32_t i = 1; i <= site->reservation_count; i++) {
-        int64_t at_us = occurrence_us(&site->reservations[i], now_us);
+        int64_t at_us = reservation_occurrence_us(&site->reservations[i], now_us);
         last_us = at_us < end_us ? later_of(last_us, at_us) : last_us;
     }
     return last_us;
@@ -46,7 +45,7 @@ int64_t reservations_next_start_us(const struct site_config *site, int64_t now_u
     int64_t next_us = RS_NEVER;
 
     for (uint32_t i = 1; i <= site->reservation_count; i++) {
-        int64_t at_us = occurrence_us(&site->reservations[i], now_us);
+        int64_t at_us = reservation_occurrence_us(&site->reservations[i], now_us);
         next_us = at_us >= end_us ? earlier_of(next_us, at_us) : next_us;
     }
     return next_us;
@@ -58,7 +57,7 @@ int64_t reservations_next_change_us(const struct site_config *site, int64_t afte
 
     for (uint32_t i = 1; i <= site->reservation_count; i++) {
         const struct rs_reservation *reservation = &site->reservations[i];
-        int64_t at_us = occurrence_us(reservation, after_us);
+        int64_t at_us = reservation_occurrence_us(reservation, after_us);
         if (at_us <= after_us)
             at_us += reservation->end_us - reservation->start_us;
         next_us = earlier_of(next_us, at_us);

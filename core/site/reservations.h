@@ -5,6 +5,9 @@
 
 #include "core/site/config.h"
 
+/* The start of its first occurrence that ends after that time, or RS_NEVER. */
+int64_t reservation_occurrence_us(const struct rs_reservation *reservation, int64_t time_us);
+
 /* Fills `denied` for a job that names the reservation `own`, or none if that is 0. */
 void reservations_deny(const struct site_config *site, uint32_t own, int64_t start_us,
                        int64_t end_us, uint64_t *denied);

@@ -11,6 +11,7 @@
  * The decisions are Slurm's, with less work. Slurm plans every job that it passes. Here a job is
  * planned only once its plan could stand in the way of a later job that fits now, and the cycle
  * ends with the last job that could start. */
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/slurm/backfill_queue.h"
 #include "core/slurm/job_classes.h"
@@ -175,9 +176,18 @@ static bool plan_next_rival(struct cycle *cycle, const struct backfill_job *job,
     return true;
 }
 
-/* Plans the jobs ahead, as far as they bear on this one. */
+static bool has_minimum_time(const struct slurm *slurm, const struct backfill_job *job)
+{
+    return job->limit_us < slurm->core->jobs[job->slot].limit_us;
+}
+
+/* Plans the jobs ahead, as far as they bear on this one. Any of them may bear on how far a job with
+ * a minimum time is lengthened. */
 static struct prospect prospect_behind_others(struct cycle *cycle, const struct backfill_job *job)
 {
+    while (has_minimum_time(cycle->slurm, job) && cycle->planned < cycle->passed &&
+           !cycle->slurm->plan.broken)
+        backfill_plan_job(cycle->slurm, &cycle->slurm->unplanned[cycle->planned++]);
     for (;;) {
         struct prospect prospect = prospect_of(cycle->slurm, job);
         if (!prospect.fits || cycle->planned == cycle->passed)
@@ -191,16 +201,40 @@ static struct prospect prospect_behind_others(struct cycle *cycle, const struct 
     }
 }
 
-static bool start(struct cycle *cycle, struct job_class *job_class, uint32_t slot,
-                  const uint64_t *excluded)
+/* How long a job may run in that place before a plan begins there. */
+static int64_t gap_us(struct slurm *slurm, const struct proposal *place)
+{
+    int64_t now_us = slurm->core->now_us;
+
+    bitmap_clear(slurm->candidates, slurm->site->words);
+    for (const struct rs_span *span = place->spans; span < place->spans + place->span_count; span++)
+        bitmap_add_range(slurm->candidates, span->first_node, span->first_node + span->node_count);
+    return planned_nodes_first_begin_us(&slurm->plan.planned, slurm->candidates, now_us, RS_NEVER,
+                                        now_us) -
+           now_us;
+}
+
+static void count_hopeful(struct cycle *cycle)
+{
+    cycle->hopeful = 0;
+    for (size_t i = 0; i < cycle->slurm->active_count; i++)
+        cycle->hopeful += is_hopeful(cycle, cycle->slurm->active[i]);
+}
+
+static bool start(struct cycle *cycle, const struct backfill_job *job, const uint64_t *excluded)
 {
     struct slurm *slurm = cycle->slurm;
+    const struct proposal *place = job_propose(slurm->core, job->slot, excluded);
 
-    if (!job_class_start(slurm, slot, job_propose(slurm->core, slot, excluded)))
+    if (!job_class_start(slurm, job->slot, place,
+                         has_minimum_time(slurm, job) ? gap_us(slurm, place) : RS_NEVER))
         return false;
     availability_cache_forget(slurm);
     cycle->started++;
-    cycle->hopeful -= !is_hopeful(cycle, job_class);
+    if (has_other_choices(slurm->core, job->slot))
+        count_hopeful(cycle);
+    else
+        cycle->hopeful -= !is_hopeful(cycle, job->job_class);
     return true;
 }
 
@@ -210,12 +244,14 @@ static bool try_job(struct cycle *cycle, const struct backfill_job *job)
     struct job_class *job_class = job->job_class;
     uint32_t slot = job->slot;
 
+    if (preempt_in_progress(slurm, slot))
+        return true;
     if (job->limit_us <= job_class->longest_us) {
         struct prospect prospect = prospect_behind_others(cycle, job);
         if (slurm->plan.broken)
             return false;
         if (prospect.fits && !prospect.victims)
-            return start(cycle, job_class, slot, prospect.planned_nodes);
+            return start(cycle, job, prospect.planned_nodes);
         if (!prospect.fits)
             lower_longest(cycle, job_class,
                           job_class_has_a_chance(slurm, job_class) ? job->limit_us - 1 : 0);
@@ -235,8 +271,8 @@ bool backfill_cycle(struct slurm *slurm)
     for (size_t i = 0; i < slurm->active_count; i++) {
         struct job_class *job_class = slurm->active[i];
         job_class->longest_us = job_class_has_a_chance(slurm, job_class) ? RS_NEVER : 0;
-        cycle.hopeful += is_hopeful(&cycle, job_class);
     }
+    count_hopeful(&cycle);
     if (cycle.hopeful)
         backfill_queue_begin(slurm);
     while (cycle.hopeful && (!most_starts || cycle.started < most_starts)) {

@@ -329,9 +329,10 @@ static bool picks_are_denied(struct slurm *slurm, const struct sweep *sweep, int
         if (bitmap_intersect(plan->denied, plan->denied, plan->nodes, slurm->site->words))
             return true;
     }
-    return planned_nodes_begin_on(&plan->planned, plan->nodes,
-                                  backfill_plan_clear_until_us(sweep->job, sweep->at_us),
-                                  backfill_plan_clear_until_us(sweep->job, start_us), start_us);
+    int64_t until_us = backfill_plan_clear_until_us(sweep->job, start_us);
+    return planned_nodes_first_begin_us(&plan->planned, plan->nodes,
+                                        backfill_plan_clear_until_us(sweep->job, sweep->at_us),
+                                        until_us, start_us) < until_us;
 }
 
 /* Picks the nodes and returns the planned start. As Slurm does, it picks among all that the

@@ -12,7 +12,7 @@ struct slurm;
 /* All that backfill has to know of most jobs that it passes. */
 struct backfill_job {
     struct job_class *job_class;
-    int64_t limit_us;
+    int64_t limit_us; /* its least: a job with a minimum time is planned for just that */
     uint32_t slot;
 };
 

@@ -125,7 +125,7 @@ void backfill_queue_begin(struct slurm *slurm)
 
 static struct backfill_job backfill_job_at(const struct slurm *slurm, const struct cursor *cursor)
 {
-    return (struct backfill_job){cursor->job_class, slurm->core->jobs[cursor->slot].limit_us,
+    return (struct backfill_job){cursor->job_class, slurm->core->jobs[cursor->slot].least_limit_us,
                                  cursor->slot};
 }
 

@@ -1,12 +1,14 @@
 #include "core/slurm/job_classes.h"
 
 #include "core/array.h"
+#include "core/choices.h"
 #include "core/jobs.h"
 #include "core/mix.h"
 #include "core/queue/queue.h"
 #include "core/slurm/backfill_queue.h"
 #include "core/slurm/preempt.h"
 #include "core/slurm/priority.h"
+#include "core/slurm/queue_walk.h"
 
 /* With 0 for whatever makes no difference to the job's priority, its limits or the loops. */
 static struct job_owner owner_that_matters(const struct site_config *site, struct job_owner owner)
@@ -112,7 +114,7 @@ bool job_classes_admit(struct slurm *slurm, uint32_t slot)
         return false;
 
     struct slurm_job_state *job_state = &slurm->job_states[slot];
-    job_state->may_preempt_us = 0;
+    *job_state = (struct slurm_job_state){0};
     job_state->usual = job_class_for(slurm, job, job->eligibility.usual_spec);
     for (int kind = 0; kind < PATIENCE_KINDS; kind++) {
         struct jobspec *spec = job->eligibility.patience[kind].spec;
@@ -164,7 +166,7 @@ void job_class_add(struct slurm *slurm, uint32_t slot)
     }
     if (!job_class->first || tree_key_before(key, core->entries[job_class->first].key))
         job_class->first = slot;
-    tree_insert(core->entries, &job_class->tree, slot, key, job->limit_us);
+    tree_insert(core->entries, &job_class->tree, slot, key, job->least_limit_us);
     backfill_queue_note_added(slurm, slot);
     job->state = JOB_PLANNED;
 }
@@ -184,13 +186,22 @@ void job_class_remove(struct slurm *slurm, uint32_t slot)
     }
 }
 
-bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place)
+bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place,
+                     int64_t longest_us)
 {
     job_class_remove(slurm, slot);
-    if (job_start(slurm->core, slot, place))
-        return true;
-    job_class_add(slurm, slot);
-    return false;
+    if (!job_start_within(slurm->core, slot, place, longest_us)) {
+        job_class_add(slurm, slot);
+        return false;
+    }
+    for_each_choice(choice, slurm->core, slot) {
+        if (choice == slot)
+            continue;
+        queue_walk_leave_out(slurm, choice);
+        job_class_remove(slurm, choice);
+        slurm->core->jobs[choice].state = JOB_STANDING_BY;
+    }
+    return true;
 }
 
 bool job_class_is_runnable(struct slurm *slurm, const struct job_class *job_class)

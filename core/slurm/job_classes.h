@@ -15,8 +15,10 @@ void job_classes_clear(struct slurm *slurm);
 void job_class_add(struct slurm *slurm, uint32_t slot);
 void job_class_remove(struct slurm *slurm, uint32_t slot);
 
-/* Starts a waiting job. False when out of memory, and then it waits on. */
-bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place);
+/* Starts a waiting job during a walk, as job_start_within does. False when out of memory, and then
+ * it waits on. */
+bool job_class_start(struct slurm *slurm, uint32_t slot, const struct proposal *place,
+                     int64_t longest_us);
 
 /* How many jobs of one partition, user or association the present walk has tried. */
 uint32_t *job_class_tried(struct slurm *slurm, uint32_t tally);

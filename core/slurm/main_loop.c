@@ -1,6 +1,7 @@
 /* Slurm's main scheduling loop. It starts jobs in order of priority, and the first that must
  * wait closes its partition's nodes to the jobs behind it. */
 #include "core/jobs.h"
+#include "core/jobspecs.h"
 #include "core/slurm/job_classes.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/preempt.h"
@@ -45,18 +46,25 @@ static bool is_passed_over(struct slurm *slurm, const struct job_class *job_clas
 static bool try_job(struct slurm *slurm, const struct job_class *job_class, uint32_t slot)
 {
     struct rs_core *core = slurm->core;
+    const struct job_slot *job = &core->jobs[slot];
+    /* Only backfill lowers a limit. */
+    const uint64_t *denied = site_excluded_for(core, job, job->limit_us, NULL);
 
     /* A job that reservations keep out, however idle the cluster, holds up nobody. */
-    if (site_keeps_out(core, &core->jobs[slot]))
+    if (preempt_in_progress(slurm, slot) ||
+        (denied && !jobspec_gather(job->spec, &core->search, &core->up, denied)))
         return true;
+    bitmap_copy(slurm->excluded, slurm->blocked, slurm->site->words);
+    if (denied)
+        bitmap_unite(slurm->excluded, denied, slurm->site->words);
 
     const struct proposal *place = shape_fits(&core->search, &core->live, &job_class->spec->shape)
-                                       ? job_propose(core, slot, slurm->blocked)
+                                       ? job_propose(core, slot, slurm->excluded)
                                        : NULL;
     if (place)
-        return job_class_start(slurm, slot, place);
+        return job_class_start(slurm, slot, place, RS_NEVER);
 
-    struct victims *victims = preempt_find_victims(slurm, slot, slurm->blocked);
+    struct victims *victims = preempt_find_victims(slurm, slot, slurm->excluded);
     block_nodes(slurm, job_class);
     return !victims || preempt_victims(slurm, slot, victims);
 }

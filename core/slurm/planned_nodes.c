@@ -70,18 +70,18 @@ void planned_nodes_deny(const struct planned_nodes *planned, int64_t from_us, in
     }
 }
 
-bool planned_nodes_begin_on(const struct planned_nodes *planned, const uint64_t *nodes,
-                            int64_t from_us, int64_t until_us, int64_t after_us)
+int64_t planned_nodes_first_begin_us(const struct planned_nodes *planned, const uint64_t *nodes,
+                                     int64_t from_us, int64_t until_us, int64_t after_us)
 {
     for (size_t i = planned->count; i-- > 0 && planned->by_end[i].until_us > after_us;) {
         struct node_plan plan = planned->by_end[i];
-        if (plan.from_us < from_us || plan.from_us >= until_us)
+        if (plan.from_us < from_us)
             continue;
-        for (uint32_t at = plan.first_piece; at < plan.end_piece; at++)
+        for (uint32_t at = plan.first_piece; at < plan.end_piece && plan.from_us < until_us; at++)
             if (nodes[planned->pieces[at].word] & planned->pieces[at].nodes)
-                return true;
+                until_us = plan.from_us;
     }
-    return false;
+    return until_us;
 }
 
 int64_t planned_nodes_next_change_us(const struct planned_nodes *planned, int64_t after_us)

@@ -53,9 +53,10 @@ static inline uint32_t planned_nodes_add_pieces(const struct planned_nodes *plan
     return count;
 }
 
-/* Does a plan that begins in the period, and lasts beyond `after_us`, take any of the nodes? */
-bool planned_nodes_begin_on(const struct planned_nodes *planned, const uint64_t *nodes,
-                            int64_t from_us, int64_t until_us, int64_t after_us);
+/* The first time in the period at which a plan that lasts beyond `after_us` begins on any of the
+ * nodes; `until_us` if there is none. */
+int64_t planned_nodes_first_begin_us(const struct planned_nodes *planned, const uint64_t *nodes,
+                                     int64_t from_us, int64_t until_us, int64_t after_us);
 
 /* The first beginning or end of a plan after that time, or RS_NEVER. */
 int64_t planned_nodes_next_change_us(const struct planned_nodes *planned, int64_t after_us);

@@ -108,6 +108,8 @@ bool preempt_victims(struct slurm *slurm, uint32_t preemptor, const struct victi
 {
     struct rs_core *core = slurm->core;
 
+    preemptor = core->jobs[preemptor].first_choice;
+    slurm->job_states[preemptor].preempted_in = slurm->walks;
     if (!take_turn(slurm, preemptor, victims))
         return true;
     for (size_t i = 0; i < victims->count; i++) {

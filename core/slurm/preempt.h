@@ -43,4 +43,10 @@ bool preempt_victims(struct slurm *slurm, uint32_t preemptor, const struct victi
  */
 int64_t preempt_next_change_us(const struct slurm *slurm);
 
+/* Whether the present walk has found the job victims, so that it tries no further partition. */
+static inline bool preempt_in_progress(const struct slurm *slurm, uint32_t slot)
+{
+    return slurm->job_states[slurm->core->jobs[slot].first_choice].preempted_in == slurm->walks;
+}
+
 #endif

@@ -156,7 +156,9 @@ struct rs_job_priority priority_factors(const struct slurm *slurm, uint32_t slot
 
     factors.age = weigh_age(slurm, job);
     factors.fair_share = weigh_fair_share(slurm, job_class);
-    factors.priority = job->eligibility.held ? 0 : priority_of(slurm, job_class, slot);
+    factors.priority = slurm->core->jobs[job->first_choice].eligibility.held
+                           ? 0
+                           : priority_of(slurm, job_class, slot);
     return factors;
 }
 

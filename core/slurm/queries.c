@@ -1,11 +1,13 @@
 /* What sprio, sshare and `squeue --start` would show. These are declared in railsim_site.h. */
+#include "core/base/time.h"
+#include "core/choices.h"
 #include "core/queue/rule.h"
 #include "core/slurm/loops.h"
 #include "core/slurm/priority.h"
 
 static uint32_t find_job(const struct rs_core *core, uint64_t job)
 {
-    return core->queue_rule == &SLURM_RULE ? map_find(&core->slots.by_id, job) : NO_JOB;
+    return core->queue_rule == &SLURM_RULE ? choice_of_job(core, job) : NO_JOB;
 }
 
 /* Fills as much of the caller's struct as both sides know, but for the size that it begins with. */
@@ -26,6 +28,12 @@ enum rs_status rs_job_priority(struct rs_core *core, uint64_t job, struct rs_job
         return RS_UNKNOWN;
     priority_refresh(core->queue_state);
     struct rs_job_priority factors = priority_factors(core->queue_state, slot);
+    /* A job that waits in several partitions has the highest of its priorities. */
+    for_each_choice(choice, core, slot) {
+        struct rs_job_priority other = priority_factors(core->queue_state, choice);
+        if (core->jobs[choice].state != JOB_STANDING_BY && other.priority > factors.priority)
+            factors = other;
+    }
     return answer(out, out->size, &factors, sizeof factors);
 }
 
@@ -50,8 +58,12 @@ enum rs_status rs_planned_start(struct rs_core *core, uint64_t job, int64_t *sta
     *start_us = RS_NEVER;
     if (!slot)
         return RS_UNKNOWN;
-    return core->jobs[slot].state != JOB_PLANNED ||
-                   backfill_planned_start(core->queue_state, slot, start_us)
-               ? RS_OK
-               : RS_NO_MEMORY;
+    for_each_choice(choice, core, slot) {
+        int64_t own_us = RS_NEVER;
+        if (core->jobs[choice].state == JOB_PLANNED &&
+            !backfill_planned_start(core->queue_state, choice, &own_us))
+            return RS_NO_MEMORY;
+        *start_us = earlier_of(*start_us, own_us);
+    }
+    return RS_OK;
 }

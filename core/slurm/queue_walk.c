@@ -90,3 +90,16 @@ void queue_walk_step(struct slurm *slurm)
     else
         queue_walk_skip_job_class(slurm);
 }
+
+void queue_walk_leave_out(struct slurm *slurm, uint32_t slot)
+{
+    for (struct cursor *at = slurm->cursors; at < slurm->cursors + slurm->cursor_count; at++) {
+        if (at->slot != slot)
+            continue;
+        uint32_t next = tree_next(slurm->core->entries, slot);
+        *at = next ? queue_walk_cursor(slurm, at->job_class, next)
+                   : slurm->cursors[--slurm->cursor_count];
+        heap_make(slurm->cursors, slurm->cursor_count, order_of(slurm));
+        return;
+    }
+}

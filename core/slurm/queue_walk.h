@@ -28,4 +28,7 @@ static inline const struct cursor *queue_walk_peek(const struct slurm *slurm)
 void queue_walk_step(struct slurm *slurm);
 void queue_walk_skip_job_class(struct slurm *slurm);
 
+/* Call this before any other job leaves its class. */
+void queue_walk_leave_out(struct slurm *slurm, uint32_t slot);
+
 #endif

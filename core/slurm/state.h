@@ -22,7 +22,7 @@ struct job_class {
     const struct terms *terms;
     struct job_owner owner; /* with 0 for whatever the site does not care about */
     int64_t limit_us;       /* 0 unless priority depends on it */
-    uint32_t tree, first;   /* of those that wait, valued by time limit */
+    uint32_t tree, first;   /* of those that wait, valued by least time limit */
     uint32_t active_at;
     uint32_t last_in_backfill_queue; /* the backfill queue has its jobs up to this one */
     uint64_t skipped_in;             /* the walk that passes over the rest of it */
@@ -45,6 +45,7 @@ struct job_class {
 struct slurm_job_state {
     struct job_class *usual, *patient[PATIENCE_KINDS];
     int64_t may_preempt_us; /* until then it waits for the victims that it has */
+    uint64_t preempted_in;  /* the walk in which it found victims in one of its partitions */
 };
 
 /* A job class's next job in a walk through the queue. */

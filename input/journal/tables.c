@@ -279,7 +279,8 @@ static const struct json_type REQUEST = OBJECT(
     PLAIN(array_limit), PLAIN(user), PLAIN(account), PLAIN(association), PLAIN(partition),
     PLAIN(qos), PLAIN(reservation), PLAIN(nice), PLAIN(no_requeue), PLAIN(tasks),
     PLAIN(least_nodes), PLAIN(most_nodes), LIST(task_loads, task_load_count, PART),
-    PLAIN(split_after_us), PLAIN(takes_most_nodes));
+    PLAIN(split_after_us), PLAIN(takes_most_nodes), POINTER(next_partition, REQUEST),
+    PLAIN(least_limit_us));
 #undef OWNER
 
 #define OWNER struct rs_span
@@ -298,7 +299,8 @@ static const struct json_type EVENT =
 #define OWNER struct rs_decision
 static const struct json_type DECISION =
     OBJECT(WORD(kind, decision_word), PLAIN(job), PLAIN(attempt), WORD(reason, reason_word),
-           LIST(spans, span_count, SPAN), PLAIN(tightest), PLAIN(grace_us), PLAIN(requeue));
+           LIST(spans, span_count, SPAN), PLAIN(tightest), PLAIN(grace_us), PLAIN(requeue),
+           PLAIN(limit_us), PLAIN(partition));
 #undef OWNER
 
 #define OWNER struct journal_plugin

@@ -93,6 +93,7 @@ static bool fit_limit(struct resolver *resolver, const struct site *site, struct
 
     uint32_t partition = resolved.components->request.partition;
 
+    resolved.limit_us = resolved_common_limit_us(resolved.components, job->work_us);
     if (partition && job->work_us > resolved.limit_us)
         resolved.limit_us = site->partitions[partition - 1].max_time_us;
     job->limit_us = resolved.limit_us == SITE_NO_LIMIT_US ? 0 : resolved.limit_us;

@@ -66,7 +66,9 @@ static bool request_again(const struct world *world, uint32_t job, struct rs_req
     if (!resolve_request(world->resolver, &world->workload->jobs[job], NULL, request, world->error))
         return false;
     (*request)->begin_us = 0;
-    (*request)->array_limit = (*request)->most_leaves = 0;
+    (*request)->array_limit = 0;
+    for (struct rs_request *at = *request; at; at = (struct rs_request *)at->next_partition)
+        at->most_leaves = 0;
     return true;
 }
 

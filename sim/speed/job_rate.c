@@ -16,6 +16,8 @@ void job_rate_review(struct world *world, uint32_t number)
     if (slot->gathering)
         end_us = earlier_of(end_us, attempt_of(world, number)->start_us +
                                         world->options->worker_timeout_us);
+    if (slot->lowered_limit_us)
+        end_us = earlier_of(end_us, attempt_of(world, number)->start_us + slot->lowered_limit_us);
     if (world->options->limit_clock == LIMIT_COUNTS_ELAPSED) {
         const struct attempt_record *attempt = attempt_of(world, number);
         int64_t limit_us =

@@ -88,15 +88,15 @@ static const char *text_after(const char *text, const char *key, const char *end
 }
 
 /* A line for each job of the scenario or trace: when it starts, and on which nodes. */
-static const char *replay(const char *arguments)
+static const char *replay(const char *rule, const char *arguments)
 {
     const char *db = scratch_path("runs.db"), *lines = "";
 
     unlink(db);
 
     struct finished run =
-        run_words(text_printf("run %s --db %s --set release_delay=0 --set network=off --queue fcfs",
-                              arguments, db),
+        run_words(text_printf("run %s --db %s --set release_delay=0 --set network=off --queue %s",
+                              arguments, db, rule),
                   NULL);
 
     if (run.status != 0)
@@ -134,12 +134,12 @@ static const char *expanded(const char *hosts)
 }
 
 /* The same lines, from sbatch commands. */
-static const char *at_console(const struct site *site, const char *commands)
+static const char *at_console(const struct site *site, const char *rule, const char *commands)
 {
     const char *lines = "";
     const char *out =
         run_words(
-            text_printf("console --cluster %s --slurm-version 26.05 --queue fcfs", site->path),
+            text_printf("console --cluster %s --slurm-version 26.05 --queue %s", site->path, rule),
             text_printf("%sadvance 1d\nsqueue -h -t all -S i -o '@%%S %%N'\n", commands))
             .out;
 
@@ -161,8 +161,8 @@ static const char *draw_options(void)
                "--gres=gpu:a100:1", "-N2 --ntasks-per-node=3", "-N1 --gpus=2 : -N2 --gpus=16");
     const char *cpus = ONE_OF("", "", "-c3", "-c20", "--exclusive");
     const char *memory = ONE_OF("", "", "--mem=30G", "--mem-per-cpu=9G", "--mem=0");
-    const char *place =
-        ONE_OF("", "", "-x n1", "-w n3", "-p low,high", "-p low", "-p none", "-t 600");
+    const char *place = ONE_OF("", "", "-x n1", "-w n3", "-p low,high", "-p p,low --time-min=3",
+                               "-p low", "-p none", "-t 600");
 
     return text_printf("%s %s %s %s", cpus, memory, place, size);
 }
@@ -174,7 +174,8 @@ static bool check_lone_job(const struct site *site, const char *options)
     struct finished request = run_words(
         text_printf("request --cluster %s --slurm-version 26.05 --json -- %s", site->path, options),
         NULL);
-    const char *console = at_console(site, text_printf("sbatch %s --wrap 'sleep 60'\n", options));
+    const char *console =
+        at_console(site, "fcfs", text_printf("sbatch %s --wrap 'sleep 60'\n", options));
 
     run_command("rm", "-rf", folder);
 
@@ -196,8 +197,9 @@ static bool check_lone_job(const struct site *site, const char *options)
 
     assert_int_equal(strtol(text_after(request.out, "\"nodes\": ", ","), NULL, 10),
                      strlen(nodes) / 2);
-    assert_string_equal(text_printf("%s%s", label, replay(text_printf("%s/scenario.yaml", folder))),
-                        expected);
+    assert_string_equal(
+        text_printf("%s%s", label, replay("fcfs", text_printf("%s/scenario.yaml", folder))),
+        expected);
     /* The console has a line for each component. */
     assert_string_equal(
         text_printf("%s0 %s\n", label,
@@ -230,19 +232,25 @@ static void add_job(struct queue *queue, const struct site *site, unsigned id)
 {
     unsigned nodes = 1 + draw(3), gpus = 1 + draw(5), minutes = 1 + draw(60);
     unsigned cpus = draw(2) ? 1 + draw(15) : 0, memory_mib = draw(2) ? 10000 * (1 + draw(6)) : 0;
+    const char *partitions =
+        nodes > 2 ? ONE_OF("p", "low,p") : ONE_OF("p", "low", "low,high", "p,high");
+    unsigned least_minutes = draw(2) ? 1 + draw(minutes) : 0;
 
-    queue->commands =
-        text_printf("%ssbatch -N%u --gpus-per-node=%u -t%u%s%s --wrap 'sleep %u'\n",
-                    queue->commands, nodes, gpus, minutes, cpus ? text_printf(" -c%u", cpus) : "",
-                    memory_mib ? text_printf(" --mem=%u", memory_mib) : "", 60 * minutes);
-    queue->rows = text_printf("%s%u,0,%u,%u,%u,%u,%u,%u\n", queue->rows, id, 60 * minutes,
-                              60 * minutes, nodes, nodes * gpus, nodes * cpus, nodes * memory_mib);
+    queue->commands = text_printf(
+        "%ssbatch -p%s%s -N%u --gpus-per-node=%u -t%u%s%s --wrap 'sleep %u'\n", queue->commands,
+        partitions, least_minutes ? text_printf(" --time-min=%u", least_minutes) : "", nodes, gpus,
+        minutes, cpus ? text_printf(" -c%u", cpus) : "",
+        memory_mib ? text_printf(" --mem=%u", memory_mib) : "", 60 * minutes);
+    queue->rows = text_printf("%s%u,0,%u,%u,%u,%u,%u,%u,\"%s\",%u\n", queue->rows, id, 60 * minutes,
+                              60 * minutes, nodes, nodes * gpus, nodes * cpus, nodes * memory_mib,
+                              partitions, 60 * least_minutes);
     queue->listed =
         text_printf("%s%s{\"job_id\":%u,\"job_state\":[\"PENDING\"],\"priority\":1,\"partition\":"
-                    "\"p\",\"time_limit\":%u,"
+                    "\"%s\",\"time_minimum\":%u,\"time_limit\":%u,"
                     "\"node_count\":%u,\"cpus\":%u,\"tres_per_node\":\"gres/gpu:%u\"%s%s}",
-                    queue->listed, id > 1 ? "," : "", id, minutes, nodes, nodes * (cpus ? cpus : 1),
-                    gpus, !cpus && site->cpus_per_gpu ? ",\"cpus_per_tres\":\"gres/gpu:3\"" : "",
+                    queue->listed, id > 1 ? "," : "", id, partitions, least_minutes, minutes, nodes,
+                    nodes * (cpus ? cpus : 1), gpus,
+                    !cpus && site->cpus_per_gpu ? ",\"cpus_per_tres\":\"gres/gpu:3\"" : "",
                     memory_mib ? text_printf(",\"memory_per_node\":%u", memory_mib) : "");
 }
 
@@ -253,7 +261,10 @@ static void a_queue_gets_one_schedule(void **state)
     (void)state;
     for (uint64_t seed = 1; seed <= SITES; seed++) {
         const struct site site = draw_site(seed);
-        struct queue queue = {"", "job_id,submit,duration,time_limit,nodes,gpus,cpus,memory\n", ""};
+        const char *rule = seed % 3 ? "easy" : "fcfs";
+        struct queue queue = {
+            "", "job_id,submit,duration,time_limit,nodes,gpus,cpus,memory,partition,min_time\n",
+            ""};
 
         for (unsigned id = 1; id <= QUEUED_JOBS; id++)
             add_job(&queue, &site, id);
@@ -262,13 +273,14 @@ static void a_queue_gets_one_schedule(void **state)
         assert_int_equal(railsim("slurm", "snapshot", folder, "--cluster", site.path).status, 0);
 
         const char *label = text_printf("%s%s", site.text, queue.commands);
-        const char *expected = text_printf("%s%s", label, at_console(&site, queue.commands));
+        const char *expected = text_printf("%s%s", label, at_console(&site, rule, queue.commands));
         const char *trace = text_printf("--cluster %s --slurm-version 26.05 --trace %s", site.path,
                                         scratch_file("jobs.csv", queue.rows));
 
-        assert_string_equal(text_printf("%s%s", label, replay(trace)), expected);
+        assert_string_equal(text_printf("%s%s", label, replay(rule, trace)), expected);
         assert_string_equal(
-            text_printf("%s%s", label, replay(text_printf("%s/scenario.yaml", folder))), expected);
+            text_printf("%s%s", label, replay(rule, text_printf("%s/scenario.yaml", folder))),
+            expected);
     }
 }
 
@@ -312,11 +324,58 @@ static void the_minimum_time_reaches_the_resolver_from_a_trace_and_from_sbatch(v
     assert_contains(text_of_file(text_printf("%s/jobs.csv", folder)), ",420\n");
 }
 
+/* Job 1 leaves one node of `high` for 10 minutes, since job 2 then needs both. */
+static void a_lowered_limit_ends_the_job_and_a_start_names_its_partition(void **state)
+{
+    const struct site site = draw_site(1);
+    const char *db = scratch_path("lowered.db");
+    const char *trace = scratch_file(
+        "jobs.csv", "job_id,submit,duration,nodes,gpus,time_limit,min_time,partition\n"
+                    "1,0,600,1,8,600,0,high\n2,0,60,2,16,60,0,high\n3,0,3000,1,8,3600,120,high\n");
+    const char *commands = "sbatch -phigh -N1 --gpus=8 -t10 --wrap 'sleep 600'\n"
+                           "sbatch -phigh -N2 --gpus=16 -t1 --wrap 'sleep 60'\n"
+                           "sbatch -phigh -N1 --gpus=8 -t60 --time-min=2 --wrap 'sleep 3000'\n"
+                           "sbatch -plow,high -N2 --gpus=16 -t30 --wrap 'sleep 3000'\n"
+                           "sbatch -plow,high -N2 --gpus=16 -t40 --wrap 'sleep 3000'\n"
+                           "squeue -h -S i -p low -o '%i %T %P'\nadvance 11m\n"
+                           "squeue -h -S i -t all -j 3,5 -o '%i %T %P %l'\n";
+
+    (void)state;
+    assert_contains(
+        run_words(text_printf("console --cluster %s --queue easy", site.path), commands).out,
+        "4 RUNNING low\n5 PENDING high,low\n3 TIMEOUT high 10:00\n5 RUNNING high 40:00\n");
+    assert_int_equal(
+        railsim("run", "--cluster", site.path, "--trace", trace, "--db", db, "--queue", "easy")
+            .status,
+        0);
+    assert_string_equal(database_text(db, "SELECT CAST(start_s AS INT), CAST(end_s AS INT), "
+                                          "outcome FROM jobs WHERE job_id = '3'"),
+                        "0|600|timed_out");
+}
+
+/* As Slurm 26.05 answers. */
+static void the_first_partition_named_gives_the_default_time(void **state)
+{
+    const struct site site = draw_site(1);
+    const char *commands = "sbatch -plow,high -N1 --exclusive --wrap 'sleep 60'\n"
+                           "sbatch -pp,high -N1 --exclusive --wrap 'sleep 60'\n"
+                           "sbatch -phigh,low -N1 --exclusive --wrap 'sleep 60'\n"
+                           "sbatch -pp,high -N1 --exclusive --wrap 'sleep 60'\n"
+                           "advance 10\nsqueue -h -S i -o '%P %l'\n";
+
+    (void)state;
+    assert_contains(
+        run_words(text_printf("console --cluster %s --queue fcfs", site.path), commands).out,
+        "high 10:00\nhigh UNLIMITED\nlow 20:00\np 2:00:00\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_on_an_idle_cluster_gets_one_answer),
         cmocka_unit_test(a_queue_gets_one_schedule),
+        cmocka_unit_test(a_lowered_limit_ends_the_job_and_a_start_names_its_partition),
+        cmocka_unit_test(the_first_partition_named_gives_the_default_time),
         cmocka_unit_test(a_sites_default_memory_holds_in_a_replay),
         cmocka_unit_test(the_minimum_time_reaches_the_resolver_from_a_trace_and_from_sbatch),
     };

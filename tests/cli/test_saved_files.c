@@ -363,7 +363,7 @@ static void every_partition_of_a_long_list_counts(void **state)
     run_command("mkdir", scratch_path("many"));
     scratch_file("many/slurm.conf", conf);
     scratch_file("top.sh", text_printf("#!/bin/sh\n#SBATCH -p %stop\n", list));
-    assert_contains(result_of("request --cluster many/slurm.conf top.sh 2>&1"), "priority of top");
+    assert_contains(result_of("request --cluster many/slurm.conf top.sh 2>&1"), "Partition: top");
     scratch_file("top.sh", text_printf("#!/bin/sh\n#SBATCH -p %sabsent\n", list));
     assert_contains(run_among_samples("", "request --cluster many/slurm.conf top.sh 2>&1").out,
                     "no partition \"absent\"");

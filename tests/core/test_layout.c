@@ -13,7 +13,7 @@ static void structs_that_grow_end_without_padding(void **state)
 {
     (void)state;
     assert_ends_with(rs_node, unused);
-    assert_ends_with(rs_request, unused_too);
+    assert_ends_with(rs_request, least_limit_us);
     assert_ends_with(rs_qos, unused);
     assert_ends_with(rs_partition, billing);
     assert_ends_with(rs_association, each_user);

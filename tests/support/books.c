@@ -68,7 +68,8 @@ static struct totals asked_by(const struct rs_request *request)
 
 static void check_component(const struct books *books, const struct booked_job *job, uint32_t index)
 {
-    const struct rs_request *request = &job->components[index];
+    const struct rs_request *request =
+        !index && job->partition == 2 ? &job->elsewhere : &job->components[index];
     struct totals asked = asked_by(request), got = {0};
     uint64_t in_leaf[BOOKS_NODES / BOOKS_LEAF_NODES] = {0};
 
@@ -124,6 +125,13 @@ void books_enter_start(struct books *books, const struct rs_decision *start)
     struct booked_job *job = &books->jobs[start->job];
 
     require(books, job->state == BOOKED_WAITING && start->attempt == job->attempt + 1);
+    require(books, (start->partition != 0) == (job->components->next_partition != NULL));
+    job->partition = start->partition;
+
+    const struct rs_request *asked = job->partition == 2 ? &job->elsewhere : job->components;
+    require(books, !start->limit_us ||
+                       (asked->least_limit_us && start->limit_us >= asked->least_limit_us &&
+                        start->limit_us < asked->limit_us));
     job->attempt++;
     job->state = BOOKED_RUNNING;
     job->stopping = false;

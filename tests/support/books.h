@@ -10,14 +10,15 @@ enum booked_state { BOOKED_ABSENT, BOOKED_WAITING, BOOKED_RUNNING };
 
 struct booked_job {
     enum booked_state state;
-    uint32_t attempt;
+    uint32_t attempt, partition;
     bool held, stopping, requeue;
     bool cancelled;
 
     /* The requests point at the fields below them. */
     struct rs_request components[2];
+    struct rs_request elsewhere; /* the first component in partition 2, if the job names it */
     struct rs_part parts[2];
-    struct rs_range only_on, required;
+    struct rs_range only_on, required, only_on_elsewhere;
     struct rs_dependency dependency;
 
     struct holding {

@@ -1,5 +1,6 @@
 #include "tests/support/core_check.h"
 
+#include "core/choices.h"
 #include "core/queue/conservative.h"
 #include "core/queue/drf.h"
 #include "core/queue/preemptive.h"
@@ -92,9 +93,11 @@ static void check_jobs(const struct rs_core *core)
     uint32_t running = 0, waiting = 0, timed = 0, in_arrays = 0;
 
     for_each_job(job, core) {
-        assert_int_equal(map_find(&core->slots.by_id, job->id), slot);
+        assert_int_equal(map_find(&core->slots.by_id, job->id), job->first_choice);
         running += runs(job);
-        waiting += !runs(job);
+        waiting += slot == job->first_choice && !runs(&core->jobs[choice_of_job(core, job->id)]);
+        for_each_choice(other, core, slot)
+            assert_true(other == slot || !runs(job) || core->jobs[other].state == JOB_STANDING_BY);
         timed += job->eligibility.timed;
         in_arrays += job->eligibility.array != 0;
         if (runs(job)) {

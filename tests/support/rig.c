@@ -129,7 +129,9 @@ static const char *decision_text(const struct rs_decision *decision)
         if (span->shares)
             text = text_printf("%s/%" PRIu32, text, span->shares);
     }
-    return text;
+    if (decision->partition)
+        text = text_printf("%s in %" PRIu32, text, decision->partition);
+    return decision->limit_us ? text_printf("%s for %" PRId64, text, decision->limit_us) : text;
 }
 
 const char *rig_decide(struct rs_core *core, int64_t now_us)

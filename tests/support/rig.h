@@ -34,7 +34,8 @@ void rig_occupy(struct rs_core *core, uint64_t job, struct rs_span span, int64_t
 
 enum rs_status rig_try_pass(struct rs_core *core, int64_t now_us, int64_t *wake_us);
 
-/* Runs a pass: "1=0-1:ff,2:0f 2!too_large 3 stop". Nodes come before the colon, a mask after. */
+/* Runs a pass: "1=0-1:ff,2:0f 2!too_large 3 stop". Nodes come before the colon, a mask after.
+ * A start ends in " in 2" or " for 60" if it tells its partition or its limit. */
 const char *rig_decide(struct rs_core *core, int64_t now_us);
 
 #endif

@@ -152,6 +152,19 @@ static void give_freedom(struct trial *trial, struct rs_request *request)
     request->split_after_us = one_in(trial, 2) ? roll(&trial->dice, 90) * TICK_US : 0;
 }
 
+/* A second partition has other nodes, and perhaps another limit. */
+static void add_partition(struct trial *trial, struct booked_job *job, bool whole_nodes)
+{
+    job->elsewhere = job->components[0];
+    job->elsewhere.partition = 2;
+    if (!whole_nodes)
+        job->elsewhere.only_on = any_range(trial, &job->only_on_elsewhere, BOOKS_NODES);
+    if (one_in(trial, 2))
+        job->elsewhere.limit_us = (1 + roll(&trial->dice, 200)) * TICK_US;
+    job->components->partition = 1;
+    job->components->next_partition = &job->elsewhere;
+}
+
 static void add_conditions(struct trial *trial, struct booked_job *job)
 {
     struct rs_request *request = job->components;
@@ -177,6 +190,10 @@ static void submit(struct trial *trial, bool whole_nodes)
         complicate_shape(trial, job);
     if (!whole_nodes && !job->components->part_count && one_in(trial, 2))
         give_freedom(trial, job->components);
+    if (one_in(trial, 4))
+        job->components->least_limit_us = (1 + roll(&trial->dice, 60)) * TICK_US;
+    if (one_in(trial, 3))
+        add_partition(trial, job, whole_nodes);
     add_conditions(trial, job);
     job->state = BOOKED_WAITING;
     trial->left++;
@@ -312,9 +329,14 @@ static struct rs_site any_site(struct trial *trial)
         {{&RESERVED[1], 1}, 300 * TICK_US, 330 * TICK_US, 0}};
     static const struct rs_qos QOS = {
         .each_user = {1U << RS_GPUS | 1U << RS_NODES, {[RS_GPUS] = 90, [RS_NODES] = 16}}};
+    static const struct rs_partition PARTITIONS[] = {
+        {.priority_tier = 1, .preemption.mode = RS_PREEMPT_REQUEUE}, {.priority_tier = 2}};
     struct rs_site site;
 
     rs_site_defaults(&site);
+    site.partitions = PARTITIONS;
+    site.partition_count = LENGTH_OF(PARTITIONS);
+    site.preempt_type = one_in(trial, 2) ? RS_PREEMPT_BY_PARTITION : RS_PREEMPT_NONE;
     site.enforce_limits = one_in(trial, 2);
     site.qos = &QOS;
     site.qos_count = 1;

@@ -156,6 +156,16 @@ static const char *as_tres(struct scratch *scratch, const char *prefix, const ch
     return text;
 }
 
+static const char *partitions_of(struct console *console, const struct rs_request *request)
+{
+    const char *list = "";
+
+    for (; request; request = request->next_partition)
+        list = spell_joined(&console->scratch, list,
+                            console->cluster->site->partitions[request->partition - 1].name);
+    return list;
+}
+
 static const char *identity_field(struct console *console, const struct job_row *row, char letter)
 {
     const struct site *site = console->cluster->site;
@@ -173,6 +183,8 @@ static const char *identity_field(struct console *console, const struct job_row 
     case 'q':
         return request->qos ? site->qos[request->qos - 1].name : option(row, SBATCH_QOS, "(null)");
     case 'P':
+        if (request->next_partition && !row->job->partition)
+            return partitions_of(console, request);
         return request->partition ? site->partitions[request->partition - 1].name
                                   : option(row, SBATCH_PARTITION, "(null)");
     case 'v':
@@ -223,7 +235,7 @@ static const char *amount_field(struct console *console, const struct job_row *r
 static const char *time_field(struct console *console, const struct job_row *row, char letter)
 {
     const struct typed_job *job = row->job;
-    int64_t limit_us = job->terms->resolved.limit_us, used_us = job_run_time_us(console, job);
+    int64_t limit_us = limit_us_of(job), used_us = job_run_time_us(console, job);
     bool open_ended = job->state == JOB_RUNNING && job->preempt_us == RS_NEVER;
 
     switch (letter) {

@@ -19,7 +19,7 @@ const char *job_state_code(enum job_state state);
 
 static inline const struct resolved_component *component_of(const struct job_row *row)
 {
-    return &row->job->terms->resolved.components[row->component];
+    return &components_of(row->job)[row->component];
 }
 
 struct roster job_nodes(struct console *console, const struct job_row *row);

@@ -65,6 +65,20 @@ static bool runs_on_any(const struct job_row *row, const bool *nodes)
     return false;
 }
 
+/* A job that waits is in all of its partitions. */
+static bool is_in_any_partition(struct console *console, const struct job_row *row,
+                                const char *list)
+{
+    for (const char *at = job_field(console, row, 'P'); *at; at += strspn(at, ",")) {
+        int length = (int)strcspn(at, ",");
+
+        if (list_holds(list, spell(&console->scratch, "%.*s", length, at)))
+            return true;
+        at += length;
+    }
+    return !list;
+}
+
 static bool passes(struct console *console, const struct sieve *sieve, const struct job_row *row)
 {
     const struct job_filter *filter = sieve->filter;
@@ -73,7 +87,7 @@ static bool passes(struct console *console, const struct sieve *sieve, const str
            (!filter->ids || job_is_named(console, &sieve->names, row->job, row->component)) &&
            (!filter->nodes || runs_on_any(row, sieve->nodes)) &&
            list_holds(filter->users, job_field(console, row, 'u')) &&
-           list_holds(filter->partitions, job_field(console, row, 'P')) &&
+           is_in_any_partition(console, row, filter->partitions) &&
            list_holds(filter->names, job_field(console, row, 'j')) &&
            list_holds(filter->accounts, job_field(console, row, 'a')) &&
            list_holds(filter->qos, job_field(console, row, 'q'));

@@ -69,7 +69,7 @@ struct rs_request typed_job_request(struct console *console, const struct typed_
 {
     const struct submission *submission = submission_of(console, job);
     const char *account = sbatch_value(&job->terms->sbatch, 0, SBATCH_ACCOUNT);
-    struct rs_request request = job->terms->resolved.components->request;
+    struct rs_request request = components_of(job)->request;
 
     if (request.association)
         account = console->cluster->site->associations[request.association - 1].account;
@@ -94,6 +94,7 @@ void typed_job_offer(struct console *console, struct typed_job *job)
     const struct rs_request request = typed_job_request(console, job);
 
     job->rejection = RS_REASON_NONE;
+    job->lowered_limit_us = 0; /* the core takes it for a new job */
     job->in_core = !job->terms->never;
     if (job->in_core)
         tell_of(console, job, (struct rs_event){.kind = RS_SUBMIT, .request = &request});
@@ -115,7 +116,7 @@ void typed_job_report_hold(struct console *console, const struct typed_job *job)
 static void foresee_end(const struct console *console, struct typed_job *job)
 {
     int64_t work_us = submission_of(console, job)->work_us;
-    int64_t limit_us = job->terms->resolved.limit_us;
+    int64_t limit_us = limit_us_of(job);
     int64_t span_us = work_us < limit_us ? work_us : limit_us;
 
     job->end_us = span_us == RS_NEVER ? RS_NEVER : job->start_us + span_us;
@@ -159,6 +160,8 @@ void typed_job_start(struct console *console, struct typed_job *job,
     memcpy(job->spans, start->spans, start->span_count * sizeof *job->spans);
     job->span_count = start->span_count;
     job->attempt = start->attempt;
+    job->partition = start->partition;
+    job->lowered_limit_us = start->limit_us;
     job->state = JOB_RUNNING;
     job->start_us = submission->last_start_us = console->now_us;
     submission->started++;
@@ -194,6 +197,7 @@ void typed_job_requeue(struct console *console, struct typed_job *job)
     struct submission *submission = submission_of(console, job);
     size_t index = (size_t)(job - console->jobs);
 
+    job->partition = 0;
     job->submit_us = console->now_us;
     job->begin_us = console->now_us + console->cluster->site->requeue_delay_us;
     if (job->state == JOB_RUNNING) {

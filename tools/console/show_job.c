@@ -52,7 +52,7 @@ static void print_course(const struct control *control, const struct job_row *ro
                 killed ? SIGTERM : 0);
     record_line(control, "RunTime=%s TimeLimit=%s",
                 spell_full_span(scratch, job_run_time_us(console, job)),
-                spell_full_span(scratch, job->terms->resolved.limit_us));
+                spell_full_span(scratch, limit_us_of(job)));
     record_line(control, "SubmitTime=%s", job_field(console, row, 'V'));
     record_line(control, "StartTime=%s EndTime=%s", console_date(console, job->start_us, "Unknown"),
                 *end == 'N' ? "Unknown" : end);

@@ -59,6 +59,8 @@ struct typed_job {
     int64_t submit_us, begin_us;
     int64_t start_us, end_us, preempt_us; /* or RS_NEVER; while it runs, the end is foreseen */
     bool requeue_at_end;
+    uint32_t partition;       /* as its start gave it; 0 while it waits */
+    int64_t lowered_limit_us; /* as its last start gave it; or 0 */
     struct rs_span *spans;
     uint32_t span_count;
 };
@@ -103,6 +105,17 @@ static inline struct submission *submission_of(const struct console *console,
                                                const struct typed_job *job)
 {
     return &console->submissions[job->submission];
+}
+
+/* Its components, in the partition where it started. */
+static inline const struct resolved_component *components_of(const struct typed_job *job)
+{
+    return resolved_in(job->terms->resolved.components, job->partition);
+}
+
+static inline int64_t limit_us_of(const struct typed_job *job)
+{
+    return job->lowered_limit_us ? job->lowered_limit_us : components_of(job)->limit_us;
 }
 
 static inline uint64_t core_id_of(const struct console *console, const struct typed_job *job)

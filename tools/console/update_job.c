@@ -103,6 +103,8 @@ static void take_terms(struct console *console, struct typed_job *job, const str
                        const struct amendment *amendment)
 {
     job->terms = terms;
+    if (amendment->value[SBATCH_TIME])
+        job->lowered_limit_us = 0;
     if (amendment->value[SBATCH_BEGIN])
         job->begin_us = terms->resolved.components->request.begin_us;
     if (amendment->value[SBATCH_DEPENDENCY])

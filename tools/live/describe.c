@@ -134,6 +134,7 @@ static bool describe_conditions(struct workload *workload, const struct listed_j
     double nice = json_number_value(json_object_get(row, "nice"));
 
     job->limit_us = job->estimate_us = limit_us && limit_us < NO_LIMIT_US ? limit_us : NO_LIMIT_US;
+    details->min_time_us = field_number(row, "time_minimum") * MINUTE_US;
     details->nice = nice > INT32_MIN && nice < INT32_MAX ? (int32_t)nice : 0;
     details->no_requeue = json_is_false(json_object_get(row, "requeue"));
     details->switches = field_number(row, "required_switches");

@@ -92,6 +92,9 @@ bool mirror_submit(struct mirror *mirror, uint32_t job, const char **refusal)
         *refusal = mirror->cautions.items[mirror->cautions.count - 1].text;
         return true;
     }
+    /* Steering alters no limit, so the core must not count on a lower one. */
+    for (struct rs_request *at = request; at; at = (struct rs_request *)at->next_partition)
+        at->least_limit_us = 0;
 
     enum rs_status status =
         logged_apply(&mirror->core, mirror->history->now_us,

@@ -26,7 +26,7 @@ static bool add_totals(struct workload *workload, struct job *job,
 static bool add(struct workload *workload, struct job *job, const struct slurm_job *resolved,
                 struct assumptions *assumptions)
 {
-    job->limit_us = earlier_of(resolved->limit_us, NO_LIMIT_US);
+    job->limit_us = earlier_of(resolved_common_limit_us(resolved->components, 0), NO_LIMIT_US);
     assume_run_time(job, assumptions);
     for (uint32_t i = 1, count = resolved->component_count; i < count; i++) {
         struct job *later = &workload->components[workload->component_count + i - count];

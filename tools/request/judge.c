@@ -25,6 +25,9 @@ static enum rs_status keep_start(const struct cluster *cluster, const struct rs_
 {
     uint32_t last = SITE_NO_NODE;
 
+    judgement->granted = *resolved_in(judgement->job.components, start->partition);
+    if (start->limit_us)
+        judgement->granted.limit_us = start->limit_us;
     judgement->spans = malloc(start->span_count * sizeof *start->spans);
     if (!judgement->spans)
         return RS_NO_MEMORY;

@@ -10,6 +10,7 @@ struct judgement {
     struct slurm_job job;
 
     /* What it gets if it runs. Of an array, what each task gets. */
+    struct resolved_component granted; /* in the partition and with the limit that it starts with */
     struct rs_span *spans;
     uint32_t span_count;
     uint64_t nodes, gpus, shares, cpus, memory_mib;

@@ -92,12 +92,14 @@ static bool print_nodes(const struct cluster *cluster, const struct judgement *j
     return ok;
 }
 
-static void print_terms(const struct site *site, const struct slurm_job *job)
+static void print_terms(const struct site *site, const struct judgement *judgement)
 {
-    const struct rs_request *request = &job->components->request;
+    const struct slurm_job *job = &judgement->job;
+    const struct rs_request *request = &judgement->granted.request;
+    int64_t limit_us = judgement->granted.limit_us;
 
     printf("Time limit: %s\n",
-           job->limit_us == SLURM_NO_TIME_LIMIT ? "none" : format_duration(job->limit_us).text);
+           limit_us == SLURM_NO_TIME_LIMIT ? "none" : format_duration(limit_us).text);
     if (site->from_slurm)
         printf("Partition: %s\n", site->partitions[request->partition - 1].name);
     if (request->qos)
@@ -123,7 +125,7 @@ bool print_judgement(const struct cluster *cluster, const struct judgement *judg
         printf("\n");
         if (!print_nodes(cluster, judgement))
             return error_no_memory(error);
-        print_terms(cluster->site, &judgement->job);
+        print_terms(cluster->site, judgement);
         print_lines(stdout, "", answer->printed);
         return true;
     }
@@ -144,7 +146,7 @@ static json_t *count_as_json(bool known, uint64_t count)
 json_t *judgement_as_json(const struct judgement *judgement)
 {
     const struct slurm_answer *answer = &judgement->answer;
-    int64_t limit_us = judgement->job.limit_us;
+    int64_t limit_us = judgement->granted.limit_us;
     bool runs = answer->verdict == SLURM_RUNS;
 
     return json_pack(

@@ -46,6 +46,7 @@ struct attempt {
 
     struct resolved_component *component;
     const struct allowed *allowed;
+    uint32_t first_named; /* of its several partitions; or 0 */
     int64_t limit_us;
     bool was_excused, out_of_memory;
 };
@@ -126,8 +127,7 @@ static uint32_t gpu_type_of(const struct attempt *attempt)
                : NO_SUCH_GPU_TYPE;
 }
 
-/* `partitions` is from number_partitions, or 0 for all that the job names. `most_nodes` is as in
- * struct node_wishes. */
+/* `partitions` is as in struct node_needs, and `most_nodes` as in struct node_wishes. */
 static bool choose_nodes(struct attempt *attempt, uint32_t partitions, uint32_t most_nodes)
 {
     struct resolver *resolver = attempt->resolver;
@@ -220,8 +220,9 @@ static bool admit(struct attempt *attempt)
     if (!excuse(attempt, join_reservation(attempt, &names)))
         return false;
     attempt->limit_us = job->limit_us;
-    return excuse(attempt, limits_settle_time(attempt->site, request, attempt->details->min_time_us,
-                                              &attempt->limit_us, attempt->answer));
+    return excuse(attempt, limits_settle_time(attempt->site, request, attempt->first_named,
+                                              attempt->details->min_time_us, &attempt->limit_us,
+                                              attempt->answer));
 }
 
 static void take_total_shares(struct attempt *attempt)
@@ -461,100 +462,17 @@ static bool is_stated_in_full(const struct attempt *attempt)
                                   (job->memory_mib || !site->tracks_memory)));
 }
 
-static bool resolve_in(struct attempt *attempt, uint32_t partitions)
+/* `name` is one of the job's several partitions, or NULL if it has no more than one. */
+static bool resolve_in(struct attempt *attempt, const char *name)
 {
+    uint32_t partitions = 0;
+
     *attempt->component = (struct resolved_component){.request.size = sizeof(struct rs_request)};
+    if (name &&
+        !names_add(&attempt->resolver->allowed.partition_lists, name, strlen(name), &partitions))
+        return goes_on(attempt, false);
     return is_stated_in_full(attempt) ? resolve_totals(attempt, partitions)
                                       : resolve_demand(attempt, partitions);
-}
-
-/* The partitions of a list that take a job best. */
-struct shortlist {
-    unsigned grade; /* lower is better: it runs, its partition is down, it is excused, or worse */
-    const struct site_partition *first; /* of the highest tier */
-    char *names;                        /* of them all, each with a comma after it */
-    size_t length;
-};
-
-/* The number by which choose_nodes takes a list of partitions. */
-static uint32_t number_partitions(struct attempt *attempt, const char *list)
-{
-    uint32_t number = 0;
-
-    attempt->out_of_memory |=
-        !names_add(&attempt->resolver->allowed.partition_lists, list, strlen(list), &number);
-    return number;
-}
-
-static void try_partition(struct attempt *attempt, const struct site_partition *partition,
-                          struct shortlist *best)
-{
-    struct slurm_answer answer = {0};
-    struct attempt trial = *attempt;
-
-    trial.answer = &answer;
-    trial.cautions = NULL;
-    (void)resolve_in(&trial, number_partitions(&trial, partition->name));
-    attempt->out_of_memory |= trial.out_of_memory;
-
-    unsigned grade =
-        answer.verdict ? 4U * answer.verdict : 2U * trial.was_excused + partition->core.down;
-
-    if (grade > best->grade)
-        return;
-    if (grade < best->grade || !best->first)
-        *best = (struct shortlist){grade, partition, best->names, 0};
-    else if (!answer.verdict && partition->core.priority_tier > best->first->core.priority_tier)
-        best->first = partition;
-    best->length += (size_t)sprintf(best->names + best->length, "%s,", partition->name);
-}
-
-/* The core knows one partition for each job. So the job has the terms of one, and the nodes of all
- * on the shortlist. */
-static void resolve_in_shortlist(struct attempt *attempt, const struct shortlist *best)
-{
-    struct rs_request *request = &attempt->component->request;
-
-    if (!resolve_in(attempt, number_partitions(attempt, best->first->name)) ||
-        best->length == strlen(best->first->name) + 1)
-        return;
-
-    const struct rs_request in_first = *request;
-
-    answer_note(
-        attempt->answer,
-        "in whichever of its partitions the job starts, it has the limits and priority of %s",
-        best->first->name);
-    (void)choose_nodes(attempt, number_partitions(attempt, best->names),
-                       in_first.required.range_count ? 0 : in_first.nodes);
-    request->partition = in_first.partition;
-}
-
-static void resolve_in_several(struct attempt *attempt, const char *list)
-{
-    char *names = malloc(strlen(list) + 2);
-    struct shortlist best = {.grade = UINT_MAX, .names = names};
-
-    while (goes_on(attempt, names && !attempt->out_of_memory) && *list) {
-        uint32_t partition = slurm_take_partition(attempt->site, &list, attempt->answer);
-
-        if (partition)
-            try_partition(attempt, &attempt->site->partitions[partition - 1], &best);
-    }
-    if (best.first && goes_on(attempt, !attempt->out_of_memory))
-        resolve_in_shortlist(attempt, &best);
-    free(names);
-}
-
-static void resolve_component(struct attempt *attempt)
-{
-    const char *list =
-        attempt->details->partition ? text_of(attempt, attempt->details->partition) : "";
-
-    if (attempt->site->from_slurm && strchr(list, ','))
-        resolve_in_several(attempt, list);
-    else
-        (void)resolve_in(attempt, 0);
 }
 
 /* What holds for the job as a whole. */
@@ -569,6 +487,8 @@ static void add_conditions(const struct attempt *attempt)
         request->limit_us = job->estimate_us;
     else if (attempt->limit_us != SITE_NO_LIMIT_US)
         request->limit_us = attempt->limit_us;
+    request->least_limit_us = details->min_time_us;
+    attempt->component->limit_us = attempt->limit_us;
     request->user = job->user;
     request->account = job->account;
     request->begin_us = details->held_us ? job->submit_us + details->held_us : 0;
@@ -584,6 +504,106 @@ static void add_conditions(const struct attempt *attempt)
         details->switch_wait_us == NO_TIME ? site->max_switch_wait_us : details->switch_wait_us;
     if (site->from_slurm)
         request->patience_us = earlier_of(request->patience_us, site->max_switch_wait_us);
+}
+
+/* The partitions of a list that take a job best, from the highest tier down. */
+struct shortlist {
+    unsigned grade; /* lower is better: it runs, its partition is down, it is excused, or worse */
+    const struct site_partition *partitions[RS_MAX_JOB_PARTITIONS + 1];
+    size_t count;
+    bool is_cut;
+};
+
+static void try_partition(struct attempt *attempt, const struct site_partition *partition,
+                          struct shortlist *best)
+{
+    struct slurm_answer answer = {0};
+    struct attempt trial = *attempt;
+
+    for (size_t i = 0; i < best->count; i++)
+        if (best->partitions[i] == partition)
+            return;
+    trial.answer = &answer;
+    trial.cautions = NULL;
+    (void)resolve_in(&trial, partition->name);
+    attempt->out_of_memory |= trial.out_of_memory;
+
+    unsigned grade =
+        answer.verdict ? 4U * answer.verdict : 2U * trial.was_excused + partition->core.down;
+
+    if (grade < best->grade)
+        *best = (struct shortlist){.grade = grade};
+    else if (grade > best->grade || answer.verdict)
+        return;
+
+    size_t at = best->count++;
+
+    for (; at && best->partitions[at - 1]->core.priority_tier < partition->core.priority_tier; at--)
+        best->partitions[at] = best->partitions[at - 1];
+    best->partitions[at] = partition;
+    if (best->count > RS_MAX_JOB_PARTITIONS) {
+        best->count--;
+        best->is_cut = true;
+    }
+}
+
+/* The first has given the verdict and the notes. */
+static void add_other_partitions(struct attempt *attempt, const struct shortlist *best)
+{
+    for (size_t i = 1; i < best->count && !attempt->out_of_memory; i++) {
+        struct slurm_answer answer = {0};
+        struct attempt other = *attempt;
+
+        other.answer = &answer;
+        other.cautions = NULL;
+        other.component += i;
+        (void)resolve_in(&other, best->partitions[i]->name);
+        add_conditions(&other);
+        other.component[-1].request.next_partition = &other.component->request;
+        attempt->out_of_memory = other.out_of_memory;
+    }
+}
+
+static void tell(const struct attempt *attempt, const char *text)
+{
+    answer_note(attempt->answer, "%s", text);
+    warn(attempt, text);
+}
+
+static void resolve_in_several(struct attempt *attempt, const char *list)
+{
+    struct shortlist best = {.grade = UINT_MAX};
+
+    while (goes_on(attempt, !attempt->out_of_memory) && *list) {
+        uint32_t partition = slurm_take_partition(attempt->site, &list, attempt->answer);
+
+        if (!attempt->first_named)
+            attempt->first_named = partition;
+        if (partition)
+            try_partition(attempt, &attempt->site->partitions[partition - 1], &best);
+    }
+    if (!best.count || !goes_on(attempt, !attempt->out_of_memory) ||
+        !resolve_in(attempt, best.partitions[0]->name) || best.count == 1)
+        return;
+    if (best.is_cut)
+        tell(attempt, "of a job's partitions, only the 128 of the highest tiers are tried");
+    if (workload_next_component(attempt->resolver->workload, attempt->first))
+        tell(attempt,
+             "a component of a heterogeneous job keeps to the first of its partitions by tier");
+    else
+        add_other_partitions(attempt, &best);
+}
+
+static void resolve_component(struct attempt *attempt)
+{
+    const char *list =
+        attempt->details->partition ? text_of(attempt, attempt->details->partition) : "";
+
+    attempt->first_named = 0;
+    if (attempt->site->from_slurm && strchr(list, ','))
+        resolve_in_several(attempt, list);
+    else
+        (void)resolve_in(attempt, NULL);
 }
 
 /* The verdict on a job is the worst on any of its components. */
@@ -607,12 +627,16 @@ bool resolve_job(struct resolver *resolver, const struct job *job, struct cautio
                  struct resolved_job *resolved, struct slurm_answer *answer)
 {
     const struct workload *workload = resolver->workload;
-    size_t count = 1;
+    uint32_t partitions = workload_details(workload, job)->partition;
+    size_t count = 1, other_partitions = 0;
 
     assert(answer->verdict == SLURM_RUNS);
     for (const struct job *at = job; (at = workload_next_component(workload, at));)
         count++;
-    if (!ARRAY_RESERVE(resolver->components, resolver->component_capacity, count))
+    for (const char *at = partitions ? names_text(&workload->texts, partitions) : ""; *at; at++)
+        other_partitions += *at == ',';
+    if (!ARRAY_RESERVE(resolver->components, resolver->component_capacity,
+                       count + other_partitions))
         return false;
 
     struct attempt attempt = {.resolver = resolver,
@@ -637,6 +661,26 @@ bool resolve_job(struct resolver *resolver, const struct job *job, struct cautio
         add_later_component(attempt, resolved->limit_us, &attempt.out_of_memory);
     }
     return !attempt.out_of_memory;
+}
+
+const struct resolved_component *resolved_in(const struct resolved_component *components,
+                                             uint32_t partition)
+{
+    while (partition && components->request.partition != partition &&
+           components->request.next_partition)
+        components++;
+    return components;
+}
+
+int64_t resolved_common_limit_us(const struct resolved_component *components, int64_t work_us)
+{
+    int64_t limit_us = components->limit_us;
+
+    while (components++->request.next_partition)
+        if (components->limit_us >= work_us &&
+            (components->limit_us < limit_us || limit_us < work_us))
+            limit_us = components->limit_us;
+    return limit_us;
 }
 
 bool resolve_request(struct resolver *resolver, const struct job *job, struct cautions *cautions,

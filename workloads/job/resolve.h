@@ -25,17 +25,27 @@ enum resolve_mode {
 
 struct resolved_component {
     struct rs_request request; /* where it has parts, its totals are filled in beside them */
+    int64_t limit_us;          /* with the site's default filled in; or SITE_NO_LIMIT_US */
     uint32_t tasks;
     bool mps;                  /* its shares are MPS units, and not shards */
     struct rs_part even_share; /* the one part of a job that gives a total of shares */
 };
 
-/* Submit `components[0].request`, which leads to the others. Its dependencies are left to the
+/* Submit `components[0].request`, which leads to the others, or to the same job in its other
+ * partitions. Its dependencies are left to the
  * caller, who knows the other jobs. It all lasts until the resolver's next job. */
 struct resolved_job {
     struct resolved_component *components;
     int64_t limit_us; /* with the site's default filled in; or SITE_NO_LIMIT_US */
 };
+
+/* The job's first component as it is in the partition that a start names, which may be 0. */
+const struct resolved_component *resolved_in(const struct resolved_component *components,
+                                             uint32_t partition);
+
+/* A trace has one limit for a job. This is the shortest of those in its partitions that holds the
+ * work, so that it shuts none of them out; or else the first. */
+int64_t resolved_common_limit_us(const struct resolved_component *components, int64_t work_us);
 
 /* It remembers what it has worked out, so the cluster must not change while it is used. The
  * workload may grow. NULL when out of memory. */

@@ -55,27 +55,19 @@ static void mark_partition(struct chooser *chooser, uint32_t partition)
         memset(chooser->marks + at->first_node, IN_PARTITION, at->node_count);
 }
 
-static bool mark_partitions(struct chooser *chooser, const char *list, uint32_t *first)
+static bool choose_partition(struct chooser *chooser, const char *name, uint32_t *partition)
 {
     const struct site *site = chooser->cluster->site;
 
-    if (!is_given(list)) {
-        *first = site->default_partition;
-        if (!*first) {
-            answer_reject(chooser->answer, "No partition specified or system default partition");
-            return answer_advise(chooser->answer, "the site has no default; add --partition");
-        }
-        mark_partition(chooser, *first);
+    *partition = is_given(name) ? slurm_take_partition(site, &name, chooser->answer)
+                                : site->default_partition;
+    if (*partition) {
+        mark_partition(chooser, *partition);
+    } else if (chooser->answer->verdict != SLURM_REJECTED) {
+        answer_reject(chooser->answer, "No partition specified or system default partition");
+        answer_advise(chooser->answer, "the site has no default; add --partition");
     }
-    while (is_given(list)) {
-        uint32_t partition = slurm_take_partition(site, &list, chooser->answer);
-
-        if (!partition)
-            return false;
-        mark_partition(chooser, partition);
-        *first = *first ? *first : partition;
-    }
-    return true;
+    return *partition != 0;
 }
 
 static bool mark_host(void *context, const char *name, struct error *error)
@@ -187,7 +179,7 @@ static struct node_wishes wishes_that_apply(const struct site *site, struct node
 
 static bool mark_all(struct chooser *chooser, struct node_wishes wishes, struct node_choice *choice)
 {
-    if (!mark_partitions(chooser, wishes.partitions, &choice->partition) ||
+    if (!choose_partition(chooser, wishes.partitions, &choice->partition) ||
         !mark_hosts(chooser, wishes.excluded_nodes, EXCLUDED) ||
         !mark_hosts(chooser, wishes.node_list, LISTED))
         return false;

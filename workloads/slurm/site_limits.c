@@ -64,8 +64,9 @@ static int64_t max_wall_us(const struct site *site, const struct rs_request *req
     return site->associations[request->association - 1].max_wall_us;
 }
 
-bool limits_settle_time(const struct site *site, const struct rs_request *request, int64_t least_us,
-                        int64_t *limit_us, struct slurm_answer *answer)
+bool limits_settle_time(const struct site *site, const struct rs_request *request,
+                        uint32_t first_named, int64_t least_us, int64_t *limit_us,
+                        struct slurm_answer *answer)
 {
     const struct site_partition *partition = partition_of(site, request);
     const char *reason;
@@ -74,15 +75,19 @@ bool limits_settle_time(const struct site *site, const struct rs_request *reques
                           ? SITE_NO_LIMIT_US
                           : partition->max_time_us;
 
+    const struct site_partition *first =
+        first_named ? &site->partitions[first_named - 1] : partition;
+    int64_t default_us = first->default_time_us == first->max_time_us ? partition->max_time_us
+                                                                      : first->default_time_us;
+
     if (!*limit_us)
-        *limit_us = partition->default_time_us < wall_us ? partition->default_time_us : wall_us;
+        *limit_us = default_us < wall_us ? default_us : wall_us;
     if (least_us) {
         if (least_us > *limit_us) {
             answer_reject(answer,
                           "Invalid time-min specification (exceeds job's time or other limits)");
             return answer_advise(answer, "make --time-min no longer than --time");
         }
-        answer_note(answer, "--time-min is not modelled: backfill never shortens the job");
         if (site->version >= SLURM_VERSION(26, 5) && least_us <= most_us && most_us < *limit_us)
             *limit_us = most_us;
     }

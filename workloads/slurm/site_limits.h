@@ -7,9 +7,11 @@
 #include "workloads/slurm/demand.h"
 
 /* Of a request whose partition, qos and association are set. A limit of 0 becomes the default.
+ * `first_named` is the first partition in the job's list, or 0. Its DefaultTime holds in all.
  * `least_us` is --time-min, or 0. */
-bool limits_settle_time(const struct site *site, const struct rs_request *request, int64_t least_us,
-                        int64_t *limit_us, struct slurm_answer *answer);
+bool limits_settle_time(const struct site *site, const struct rs_request *request,
+                        uint32_t first_named, int64_t least_us, int64_t *limit_us,
+                        struct slurm_answer *answer);
 
 void limits_fill_in_defaults(const struct site *site, const struct site_partition *partition,
                              struct slurm_demand *demand);

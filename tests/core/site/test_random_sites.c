@@ -9,7 +9,8 @@ enum { NODE_COUNT = 8, JOBS = 70, SEEDS = 40, DOWN_PARTITION = 3, REPEAT_S = 400
 
 struct job {
     enum { UNSEEN, WAITING, RUNNING, DONE } state;
-    struct rs_request request;
+    struct rs_request choices[2]; /* the second only if the first leads to it */
+    struct rs_request request;    /* as it runs: in its partition, with its limit */
     int64_t submit_us, work_us, end_us;
     uint32_t attempt;
     bool stopping;
@@ -30,8 +31,11 @@ struct trial {
     int64_t now_us;
 };
 
+static const struct rs_range PARTITION_NODES[] = {
+    {0, NODE_COUNT}, {3, NODE_COUNT - 3}, {0, NODE_COUNT}};
+
 static struct {
-    unsigned at_limits, kept_out, rejected, preempted;
+    unsigned at_limits, kept_out, rejected, preempted, in_second, shortened;
 } seen;
 
 #define require(trial, condition)                                                                  \
@@ -62,6 +66,10 @@ static void draw_site(struct trial *trial)
     trial->site = timed_site();
     trial->site.loops = (struct rs_loops){
         .backfill = true, .backfill_interval_us = 30 * SECOND_US, .immediate = roll(dice, 2)};
+    for (size_t i = 0; i < LENGTH_OF(trial->partitions); i++) {
+        trial->partitions[i].nodes = (struct rs_nodes){&PARTITION_NODES[i], 1};
+        trial->partitions[i].priority_tier = roll(dice, 2);
+    }
     trial->partitions[1].qos = 3;
     trial->partitions[DOWN_PARTITION - 1].down = true;
     for (struct rs_qos *qos = trial->qos; qos < trial->qos + LENGTH_OF(trial->qos); qos++) {
@@ -112,6 +120,18 @@ static void draw_job(struct trial *trial, struct job *job, int64_t submit_us, bo
     job->request.qos = 1 + roll(dice, 3);
     job->request.partition = roll(dice, 25) ? 1 + roll(dice, 2) : DOWN_PARTITION;
     job->request.reservation = reserves && !roll(dice, 8);
+    job->request.least_limit_us = roll(dice, 3) ? 0 : (1 + roll(dice, limit_s)) * SECOND_US;
+    job->request.size = sizeof job->request;
+    if (job->request.partition == 2 &&
+        (job->request.reservation || nodes > PARTITION_NODES[1].node_count))
+        job->request.partition = 1;
+    job->choices[0] = job->choices[1] = job->request;
+    job->choices[1].partition = job->request.partition == 1 ? 2 : 1;
+    job->choices[1].qos = 1 + roll(dice, 3);
+    if (!job->request.reservation && nodes <= PARTITION_NODES[1].node_count && !roll(dice, 3))
+        job->choices[0].next_partition = &job->choices[1];
+    for (int i = 0; i < 2; i++)
+        job->choices[i].only_on = trial->partitions[job->choices[i].partition - 1].nodes;
 }
 
 static uint64_t amount_of(const struct rs_request *request, int resource)
@@ -205,6 +225,8 @@ static bool holds(const struct rs_reservation *reservation, uint32_t node, int64
 
 static bool may_use(const struct trial *trial, const struct rs_request *job, uint32_t node)
 {
+    if (node < job->only_on.ranges->first_node)
+        return false;
     if (job->reservation)
         return holds(trial->reservations, node, trial->now_us, trial->now_us + 1);
     for (uint32_t i = 0; i < trial->site.reservation_count; i++)
@@ -229,6 +251,19 @@ static bool has_nodes(const struct trial *trial, const struct rs_request *job, b
 
 static void take_start(struct trial *trial, struct job *job, const struct rs_decision *start)
 {
+    bool in_second = start->partition == job->choices[1].partition;
+
+    require(trial, (start->partition != 0) == (job->choices->next_partition != NULL));
+    job->request = job->choices[in_second];
+    require(trial, !start->partition || start->partition == job->request.partition);
+    if (start->limit_us) {
+        require(trial, job->request.least_limit_us &&
+                           start->limit_us >= job->request.least_limit_us &&
+                           start->limit_us < job->request.limit_us);
+        job->request.limit_us = start->limit_us;
+    }
+    seen.in_second += in_second;
+    seen.shortened += start->limit_us != 0;
     require(trial, job->state == WAITING && job->request.partition != DOWN_PARTITION);
     require(trial, within_limits(trial, &job->request, false));
     memset(job->gpu_masks, 0, sizeof job->gpu_masks);
@@ -240,7 +275,7 @@ static void take_start(struct trial *trial, struct job *job, const struct rs_dec
     job->state = RUNNING;
     job->attempt = start->attempt;
     job->stopping = false;
-    job->end_us = trial->now_us + job->work_us;
+    job->end_us = trial->now_us + earlier_of(job->work_us, job->request.limit_us);
 }
 
 static void take_decisions(struct trial *trial)
@@ -263,32 +298,45 @@ static void take_decisions(struct trial *trial)
     }
 }
 
+/* What the site has against a start in this partition, if anything. */
+static enum rs_reason objection(const struct trial *trial, const struct rs_request *job)
+{
+    if (job->partition == DOWN_PARTITION)
+        return RS_LATER_PARTITION;
+    if (!within_limits(trial, job, false))
+        return RS_LATER_LIMIT;
+    return has_nodes(trial, job, true) ? RS_REASON_NONE : RS_LATER_RESERVATION;
+}
+
 /* Every waiting job has the right reason. Under a rule that goes by arrival, the first that the
- * site allows waits for room and for nothing else; under "greedy", all of them do. */
+ * site allows has no room in any of its partitions, even for its least limit; under "greedy", none
+ * has. */
 static void check_waiting(struct trial *trial, const char *queue)
 {
     bool greedy = !strcmp(queue, "greedy");
     bool has_no_excuse = greedy || !strcmp(queue, "fcfs") || !strncmp(queue, "easy", 4);
 
     for (uint32_t id = 0; id < JOBS; id++) {
-        const struct rs_request *job = &trial->jobs[id].request;
         enum rs_reason reason = rs_why_waiting(trial->core, id);
+        bool allowed = false, explained = false;
 
         if (trial->jobs[id].state != WAITING)
             continue;
-        if (job->partition == DOWN_PARTITION) {
-            require(trial, reason == RS_LATER_PARTITION);
-        } else if (!within_limits(trial, job, false)) {
-            require(trial, reason == RS_LATER_LIMIT);
-            seen.at_limits++;
-        } else if (!has_nodes(trial, job, true)) {
-            require(trial, reason == RS_LATER_RESERVATION);
-            seen.kept_out++;
-        } else {
-            require(trial, reason != RS_LATER_LIMIT);
-            require(trial, !has_no_excuse || !has_nodes(trial, job, false));
-            has_no_excuse = greedy;
+        for (const struct rs_request *at = trial->jobs[id].choices; at; at = at->next_partition) {
+            struct rs_request job = *at;
+
+            if (job.least_limit_us && strcmp(queue, "conservative") != 0)
+                job.limit_us = job.least_limit_us;
+            enum rs_reason against = objection(trial, &job);
+            explained |= against == reason;
+            allowed |= !against;
+            require(trial, against || !has_no_excuse || !has_nodes(trial, &job, false));
         }
+        require(trial,
+                allowed ? reason != RS_LATER_LIMIT && reason != RS_LATER_PARTITION : explained);
+        has_no_excuse &= greedy || !allowed;
+        seen.at_limits += reason == RS_LATER_LIMIT;
+        seen.kept_out += reason == RS_LATER_RESERVATION;
     }
 }
 
@@ -302,9 +350,12 @@ static int64_t apply_events(struct trial *trial)
 
         if (job->state == UNSEEN && job->submit_us == trial->now_us) {
             job->state = WAITING;
-            rig_submit(trial->core, trial->now_us, id, job->request);
+            rig_submit(trial->core, trial->now_us, id, job->choices[0]);
             take_decisions(trial);
-            require(trial, (job->state == WAITING) == within_limits(trial, &job->request, true));
+            require(trial,
+                    (job->state == WAITING) == (within_limits(trial, job->choices, true) ||
+                                                (job->choices->next_partition &&
+                                                 within_limits(trial, &job->choices[1], true))));
         } else if (job->state == RUNNING && job->end_us == trial->now_us) {
             job->state = job->stopping ? WAITING : DONE;
             rig_apply(trial->core, trial->now_us,
@@ -347,7 +398,7 @@ static void run_trial(const char *queue, const struct rs_policy *plugin, uint64_
         check_waiting(&trial, queue);
     }
     for (const struct job *job = trial.jobs; job < trial.jobs + JOBS; job++)
-        require(&trial, job->state == DONE || job->request.partition == DOWN_PARTITION);
+        require(&trial, job->state == DONE || job->choices->partition == DOWN_PARTITION);
     rs_destroy(trial.core);
 }
 
@@ -378,7 +429,8 @@ static void no_rule_breaks_a_limit_or_a_reservation_and_every_job_ends(void **st
         run_trial("a plugin that orders", &ORDERS, seed);
         run_trial("a plugin that preempts", &PREEMPTS, seed);
     }
-    assert_true(seen.at_limits && seen.kept_out && seen.rejected && seen.preempted);
+    assert_true(seen.at_limits && seen.kept_out && seen.rejected && seen.preempted &&
+                seen.in_second && seen.shortened);
 }
 
 int main(void)

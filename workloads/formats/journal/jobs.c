@@ -133,6 +133,7 @@ static void take_conditions(const struct job_note *note, const struct rs_request
     details->held_us = request->begin_us ? later_of(begin_after_us, 0) : 0;
     details->overrun_us = note->overrun_us;
     details->array_limit = request->array_limit;
+    details->min_time_us = request->least_limit_us;
     details->nice = request->nice;
     details->no_requeue = request->no_requeue;
     details->switches = request->most_leaves;
@@ -190,9 +191,9 @@ bool journal_add_job(struct journal_history *history, const struct job_note *not
     struct intake *intake = history->intake;
     const struct rs_request *request = history->reader.entry.event.request;
     size_t index = intake->workload->job_count;
-    const int64_t spans_us[] = {note->waited_us,     note->limit_us,    note->overrun_us,
-                                note->work_us,       request->limit_us, request->begin_us,
-                                request->patience_us};
+    const int64_t spans_us[] = {note->waited_us,         note->limit_us,      note->overrun_us,
+                                note->work_us,           request->limit_us,   request->begin_us,
+                                request->least_limit_us, request->patience_us};
     struct course course = {
         .details = PLAIN_DETAILS,
         .started_us = NO_TIME,
