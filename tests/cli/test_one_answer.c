@@ -232,8 +232,7 @@ static void add_job(struct queue *queue, const struct site *site, unsigned id)
 {
     unsigned nodes = 1 + draw(3), gpus = 1 + draw(5), minutes = 1 + draw(60);
     unsigned cpus = draw(2) ? 1 + draw(15) : 0, memory_mib = draw(2) ? 10000 * (1 + draw(6)) : 0;
-    const char *partitions =
-        nodes > 2 ? ONE_OF("p", "low,p") : ONE_OF("p", "low", "low,high", "p,high");
+    const char *partitions = nodes > 2 ? "p" : ONE_OF("p", "low", "low,high", "p,high");
     unsigned least_minutes = draw(2) ? 1 + draw(minutes) : 0;
 
     queue->commands = text_printf(
@@ -369,6 +368,34 @@ static void the_first_partition_named_gives_the_default_time(void **state)
         "high 10:00\nhigh UNLIMITED\nlow 20:00\np 2:00:00\n");
 }
 
+/* As Slurm 26.05 answers. */
+static void every_partition_must_take_a_job_where_the_site_enforces_all(void **state)
+{
+    static const struct {
+        const char *options;
+        int status;
+    } CASES[] = {{"-pp,hi -t100", 1},   {"-pp,hi -N4 -t5", 1},  {"-pp,small -N3 -t5", 1},
+                 {"-pp,booked -t5", 1}, {"-pp,small -w n1", 1}, {"-pp,drained -t5", 0},
+                 {"-pp,down -t5", 0},   {"-pp,hi", 0}};
+
+    (void)state;
+    for (int all = 0; all < 2; all++) {
+        const char *conf = scratch_file(
+            "enforcing.conf",
+            text_printf("EnforcePartLimits=%s\nNodeName=n[1-8]\nPartitionName=p Nodes=ALL\n"
+                        "PartitionName=hi Nodes=n[5-8] MaxTime=60 MaxNodes=3 PriorityTier=3\n"
+                        "PartitionName=small Nodes=n[5-6]\nPartitionName=down Nodes=n5 State=DOWN\n"
+                        "PartitionName=drained Nodes=n5 State=DRAIN\n"
+                        "PartitionName=booked Nodes=n5 ReqResv=YES\n",
+                        all ? "ALL" : "ANY"));
+
+        for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++)
+            if (run_words(text_printf("request --cluster %s -- %s", conf, CASES[i].options), NULL)
+                    .status != (all ? CASES[i].status : 0))
+                fail_msg("%s, under %s", CASES[i].options, all ? "ALL" : "ANY");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -376,6 +403,7 @@ int main(void)
         cmocka_unit_test(a_queue_gets_one_schedule),
         cmocka_unit_test(a_lowered_limit_ends_the_job_and_a_start_names_its_partition),
         cmocka_unit_test(the_first_partition_named_gives_the_default_time),
+        cmocka_unit_test(every_partition_must_take_a_job_where_the_site_enforces_all),
         cmocka_unit_test(a_sites_default_memory_holds_in_a_replay),
         cmocka_unit_test(the_minimum_time_reaches_the_resolver_from_a_trace_and_from_sbatch),
     };

@@ -514,6 +514,17 @@ struct shortlist {
     bool is_cut;
 };
 
+/* Under EnforcePartLimits=ALL, one partition that refuses a job refuses it for all, unless it is
+ * merely closed or lacks the hardware. */
+static bool refuses_for_all(const struct attempt *trial, const struct site_partition *partition)
+{
+    if (is_history(trial) || trial->site->enforce_part_limits != PART_LIMITS_ALL ||
+        trial->answer->verdict != SLURM_REJECTED || partition->closed)
+        return false;
+    return strcmp(trial->answer->reason, NO_SUCH_NODES) != 0 ||
+           (trial->details->node_list && trial->allowed && trial->allowed->refusal);
+}
+
 static void try_partition(struct attempt *attempt, const struct site_partition *partition,
                           struct shortlist *best)
 {
@@ -527,6 +538,10 @@ static void try_partition(struct attempt *attempt, const struct site_partition *
     trial.cautions = NULL;
     (void)resolve_in(&trial, partition->name);
     attempt->out_of_memory |= trial.out_of_memory;
+    if (refuses_for_all(&trial, partition)) {
+        (void)resolve_in(attempt, partition->name);
+        return;
+    }
 
     unsigned grade =
         answer.verdict ? 4U * answer.verdict : 2U * trial.was_excused + partition->core.down;
