@@ -9,20 +9,59 @@ static void destroy(struct jobspec *spec)
     free(spec);
 }
 
+/* The fewest CPUs and the fewest GPUs among the nodes that would do for a part. */
+static struct rs_node smallest_node_for(const struct machine *machine, const struct part *part)
+{
+    struct rs_node least = {.gpus = UINT32_MAX, .cpus = UINT32_MAX};
+
+    for (uint32_t i = 0; i < machine->node_count; i++) {
+        const struct rs_node *node = &machine->nodes[i];
+
+        if (node->absent || (part->eligible && !bitmap_has(part->eligible, i)) ||
+            node->gpus < part->demand.gpus || node->cpus < part->demand.cpus ||
+            node->memory_mib < part->demand.memory_mib)
+            continue;
+        least.gpus = node->gpus < least.gpus ? node->gpus : least.gpus;
+        least.cpus = node->cpus < least.cpus ? node->cpus : least.cpus;
+        if (machine->uniform)
+            break;
+    }
+    return least.gpus == UINT32_MAX ? (struct rs_node){0} : least;
+}
+
+static void count_held(const struct machine *machine, struct shape *shape)
+{
+    for (uint32_t i = 0; i < shape->layout_count; i++) {
+        const struct layout *layout = &shape->layouts[i];
+        uint64_t cpus = 0, gpus = 0;
+
+        for (const struct part *part = layout->parts; part < layout->parts + layout->part_count;
+             part++) {
+            if (!part->demand.exclusive || !part->node_count)
+                continue;
+            struct rs_node least = smallest_node_for(machine, part);
+            cpus += (uint64_t)part->node_count * least.cpus;
+            gpus += (uint64_t)part->node_count * least.gpus;
+        }
+        shape->held_cpus = !i || cpus < shape->held_cpus ? cpus : shape->held_cpus;
+        shape->held_gpus = !i || gpus < shape->held_gpus ? gpus : shape->held_gpus;
+    }
+}
+
 /* A job takes the shape that it would on the roster alone. Only one that cannot run there is shaped
  * for the nodes that are away, and so waits for them. */
 static bool draft(struct rs_core *core, struct shape *shape, const struct request *request)
 {
     if (!shape_init(shape, request, &core->roster.space, &core->search))
         return false;
-    if (!shape->never || core->roster.space.empty_count == core->healthy.empty_count)
-        return true;
-    shape_clear(shape);
-
-    bool ok = shape_init(shape, request, &core->healthy, &core->search);
-
-    shape->needs_nodes_away = true;
-    return ok;
+    if (shape->never && core->roster.space.empty_count != core->healthy.empty_count) {
+        shape_clear(shape);
+        if (!shape_init(shape, request, &core->healthy, &core->search))
+            return false;
+        shape->needs_nodes_away = true;
+    }
+    count_held(&core->machine, shape);
+    return true;
 }
 
 static struct jobspec *add(struct rs_core *core, const struct request *request, uint64_t hash)
@@ -123,4 +162,13 @@ void jobspec_amounts(const struct jobspec *spec, uint64_t amounts[RS_RESOURCES])
     /* Slurm gives every job a CPU on each of its nodes. */
     if (amounts[RS_CPUS] < amounts[RS_NODES])
         amounts[RS_CPUS] = amounts[RS_NODES];
+}
+
+void jobspec_held_amounts(const struct jobspec *spec, uint64_t amounts[RS_RESOURCES])
+{
+    jobspec_amounts(spec, amounts);
+    if (amounts[RS_CPUS] < spec->shape.held_cpus)
+        amounts[RS_CPUS] = spec->shape.held_cpus;
+    if (amounts[RS_GPUS] < spec->shape.held_gpus)
+        amounts[RS_GPUS] = spec->shape.held_gpus;
 }

@@ -28,7 +28,10 @@ static inline bool jobspec_fits_up(struct rs_core *core, struct jobspec *spec)
 bool jobspec_gather(const struct jobspec *spec, struct search *search, const struct space *space,
                     const uint64_t *excluded);
 
-/* What one such job counts as, towards limits, priority and billing: Slurm's requested TRES. */
+/* What one such job counts as towards priority and billing: Slurm's requested TRES. */
 void jobspec_amounts(const struct jobspec *spec, uint64_t amounts[RS_RESOURCES]);
+
+/* What it counts as towards limits. An exclusive job holds every CPU and GPU of its nodes. */
+void jobspec_held_amounts(const struct jobspec *spec, uint64_t amounts[RS_RESOURCES]);
 
 #endif

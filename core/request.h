@@ -1,4 +1,4 @@
-/* A caller's request: checked and copied, and told apart from others by the shape that it asks for.
+/* Validates, copies, hashes and compares an rs_request, so that equal ones can share a jobspec.
  * Here a request is an array of components, whose next_component is not used. */
 #ifndef CORE_REQUEST_H
 #define CORE_REQUEST_H

@@ -8,6 +8,7 @@
 #include "sim/faults/shortfall.h"
 #include "sim/ledger.h"
 #include "sim/probing.h"
+#include "topologies/slurm/site.h"
 
 struct waiting {
     size_t past_wait_target; /* a count of jobs */
@@ -112,6 +113,18 @@ static bool submit_with_details(struct world *world, uint32_t index, struct rs_r
     return true;
 }
 
+/* The core keeps a job off reserved nodes by the limit that it is told, and nothing stops a job
+ * when a reservation begins. */
+static void caution_if_underestimated(struct world *world, const struct job *job, int64_t told_us)
+{
+    int64_t runs_us = job->limit_us ? earlier_of(job->work_us, job->limit_us) : job->work_us;
+
+    if (world->cluster->site->reservation_count && told_us && told_us < runs_us)
+        caution(world->options->cautions, workload_job_id(world->workload, job),
+                "runs for longer than the scheduler is told, so it may run on into a reservation; "
+                "use estimates=trace");
+}
+
 static bool submit(struct world *world, uint32_t job)
 {
     struct rs_request *request;
@@ -125,6 +138,7 @@ static bool submit(struct world *world, uint32_t job)
         return false;
     if (!request)
         return waiting_note_rejection(world, job, RS_NEVER_REFUSED);
+    caution_if_underestimated(world, &world->workload->jobs[job], request->limit_us);
     return world->workload->jobs[job].details ? submit_with_details(world, job, request)
                                               : allocator_submit(world, job, request);
 }

@@ -1,5 +1,5 @@
-/* The short cut for whole nodes on a cluster with no topology: it takes the lowest runs of idle
- * nodes. */
+/* A fast path for placing whole nodes on a cluster with no topology: it takes the lowest runs of
+ * idle nodes. It is no placement rule of its own, nor Slurm's topology/flat. */
 #include "core/placement/flat.h"
 
 void flat_place(const struct space *space, const struct shape *shape, struct proposal *proposal)

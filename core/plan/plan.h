@@ -1,6 +1,7 @@
 /* The plan of the rule "conservative": what is free at each future time, given that running jobs
  * stay until their limits and reservations follow them. It is kept from pass to pass, since a
- * rebuild is quadratic.
+ * rebuild is quadratic. In this folder a reservation is a waiting job's planned start, as in the
+ * literature on backfilling. The ones that scontrol makes are in site/reservations.h.
  *
  * There are two kinds. While all nodes are alike and jobs take whole ones, a count of free nodes
  * is enough: by_count.c, on count_profile.h and gap_cursors.h. Otherwise each node has its own

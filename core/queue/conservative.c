@@ -1,5 +1,5 @@
-/* The rule "conservative": backfilling in which every waiting job has a reservation, and no
- * later job may delay one.
+/* The rule "conservative": backfilling in which every waiting job has a reservation, that is a
+ * planned start, and no later job may delay one.
  *
  * This file keeps the list of reservations, in order of arrival. plan/plan.h keeps what they and
  * the running jobs leave free at each time, and finds gaps in that. A pass has three steps:

@@ -17,7 +17,7 @@ enum rs_status site_terms(struct rs_core *core, struct job_owner owner, const st
         return RS_OK;
     if (!terms_check_owner(site, &owner))
         return RS_INVALID;
-    jobspec_amounts(spec, amounts);
+    jobspec_held_amounts(spec, amounts);
     return terms_for(&core->terms, site, owner, amounts, terms) ? RS_OK : RS_NO_MEMORY;
 }
 

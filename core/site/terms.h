@@ -1,4 +1,5 @@
-/* What the site's rules say of the jobs of one owner and size. Such jobs share one of these. */
+/* The limits, the reservation and the state of the partition that apply to a job. They are worked
+ * out once for each owner and amount of TRES, and such jobs share the result. */
 #ifndef CORE_SITE_TERMS_H
 #define CORE_SITE_TERMS_H
 

@@ -76,10 +76,11 @@ struct shape {
     uint64_t gpus;            /* whole ones; the fewest that any layout takes */
     uint32_t exclusive_nodes; /* the fewest empty nodes that any layout needs */
     uint32_t full_nodes;      /* the fewest nodes on which it takes the most GPUs that a node has */
-    bool any_empty_nodes;     /* it asks for exclusive_nodes anywhere, and for nothing else */
-    bool needs_nodes_away;    /* it fits only with nodes that are not on the roster */
-    uint64_t *node_sets;      /* what the layouts point into */
-    struct shape *components; /* as many as the layout has */
+    uint64_t held_cpus, held_gpus; /* the fewest that its exclusive nodes have, asked for or not */
+    bool any_empty_nodes;          /* it asks for exclusive_nodes anywhere, and for nothing else */
+    bool needs_nodes_away;         /* it fits only with nodes that are not on the roster */
+    uint64_t *node_sets;           /* what the layouts point into */
+    struct shape *components;      /* as many as the layout has */
     size_t component_count;
 };
 

@@ -1,4 +1,6 @@
 /* A site's limits and partitions, as the program shows them under each queue rule. */
+#include <string.h>
+
 #include "core/railsim.h"
 #include "tests/support/harness.h"
 #include "tests/support/query.h"
@@ -67,11 +69,32 @@ static void no_rule_runs_96_gpus_under_a_cap_of_48(void **state)
     }
 }
 
+static void a_job_that_could_overrun_into_a_reservation_is_warned_of(void **state)
+{
+    const char *listing =
+        scratch_file("maintenance.txt", "ReservationName=m StartTime=2024-01-03T00:00:00 "
+                                        "EndTime=2024-01-04T00:00:00 Nodes=n[01-12] Users=root\n");
+    const char *jobs = scratch_file("long.csv", "submit,duration,gpus,time_limit\n"
+                                                "2024-01-01T00:00:00,200000,8,200000\n");
+
+    (void)state;
+    for (int is_told = 0; is_told < 2; is_told++) {
+        const char *warnings =
+            run_command(railsim_path(), "run", "--cluster", write_site(), "--trace", jobs, "--set",
+                        text_printf("slurm.reservations=%s", listing), "--estimates",
+                        is_told ? "trace" : "none", "--db", scratch_path("overrun.db"))
+                .err;
+
+        assert_int_equal(strstr(warnings, "run on into a reservation") == NULL, is_told);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_rule_gives_slurm_s_reason_for_a_job_that_the_site_holds_back),
-        cmocka_unit_test(no_rule_runs_96_gpus_under_a_cap_of_48)};
+        cmocka_unit_test(no_rule_runs_96_gpus_under_a_cap_of_48),
+        cmocka_unit_test(a_job_that_could_overrun_into_a_reservation_is_warned_of)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

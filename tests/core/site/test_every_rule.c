@@ -69,6 +69,30 @@ static void a_cap_of_48_gpus_holds_and_blocks_nobody(void **state)
     }
 }
 
+static void an_exclusive_job_counts_as_all_of_its_nodes(void **state)
+{
+    static const struct rs_qos QOS[] = {{.each_user = AT_MOST(RS_GPUS, 16)},
+                                        {.each_user = AT_MOST(RS_CPUS, 128)}};
+    struct rs_site site = prompt_site();
+    const char *rule;
+
+    (void)state;
+    SET_TABLE(site, qos, qos_count, QOS);
+    for (uint32_t qos = 1; qos <= LENGTH_OF(QOS); qos++)
+        for_each_rule(rule) {
+            struct rs_core *core = create_under(rule, &site, 4);
+            const struct rs_request one_gpu = {
+                .gpus = 1, .cpus = 1, .exclusive = true, .limit_us = 100, .qos = qos, .user = 1};
+
+            for (uint64_t job = 1; job <= 3; job++)
+                rig_submit(core, 0, job, one_gpu);
+            assert_string_equal(rig_decide(core, 0), "1=0:01 2=1:01");
+            rig_end(core, 10, 1);
+            assert_string_equal(rig_decide(core, 10), "3=0:01");
+            rs_destroy(core);
+        }
+}
+
 static void a_job_at_a_limit_holds_no_reservation(void **state)
 {
     const char *rule;
@@ -227,6 +251,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cap_of_48_gpus_holds_and_blocks_nobody),
+        cmocka_unit_test(an_exclusive_job_counts_as_all_of_its_nodes),
         cmocka_unit_test(a_job_at_a_limit_holds_no_reservation),
         cmocka_unit_test(a_head_that_backfill_brings_to_a_limit_gives_up_its_reservation),
         cmocka_unit_test(only_as_many_jobs_preempt_as_their_limit_lets_start),
