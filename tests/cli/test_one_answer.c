@@ -10,7 +10,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/query.h"
 
-enum { SITES = 12, LONE_JOBS = 5, QUEUED_JOBS = 10, NODES = 4, MOST_WORDS = 40 };
+enum { SITES = 12, LONE_JOBS = 5, QUEUED_JOBS = 16, NODES = 4, MOST_WORDS = 40 };
 
 static const char SQUEUE[] =
     "#!/bin/sh\n[ \"$1\" = --json=list ] && exec echo data_parser/v0.0.44\n"
@@ -57,7 +57,8 @@ static struct site draw_site(uint64_t seed)
     site.text = text_printf("ClusterName=t\nGresTypes=gpu\nSelectType=select/cons_tres\n"
                             "SelectTypeParameters=%s\n%s\nEnforcePartLimits=ALL\n"
                             "NodeName=n[1-4] Sockets=2 %s RealMemory=100000 Gres=gpu:h100:8\n"
-                            "PartitionName=p Default=YES Nodes=ALL MaxTime=120%s\n"
+                            "PartitionName=DEFAULT State=UP%s\n"
+                            "PartitionName=p Default=YES Nodes=ALL MaxTime=120\n"
                             "PartitionName=low Nodes=n[1-2] DefaultTime=10\n"
                             "PartitionName=high Nodes=n[3-4] DefaultTime=20 PriorityTier=5\n",
                             unit, memory, cores, site.cpus_per_gpu ? " DefCpuPerGPU=3" : "");
@@ -233,7 +234,7 @@ static void add_job(struct queue *queue, const struct site *site, unsigned id)
     unsigned nodes = 1 + draw(3), gpus = 1 + draw(5), minutes = 1 + draw(60);
     unsigned cpus = draw(2) ? 1 + draw(15) : 0, memory_mib = draw(2) ? 10000 * (1 + draw(6)) : 0;
     const char *partitions = nodes > 2 ? "p" : ONE_OF("p", "low", "low,high", "p,high");
-    unsigned least_minutes = draw(2) ? 1 + draw(minutes) : 0;
+    unsigned least_minutes = draw(2) ? 1 + draw(minutes) / 8 : 0;
 
     queue->commands = text_printf(
         "%ssbatch -p%s%s -N%u --gpus-per-node=%u -t%u%s%s --wrap 'sleep %u'\n", queue->commands,

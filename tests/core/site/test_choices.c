@@ -132,7 +132,7 @@ static void a_list_of_partitions_that_never_ends_is_refused(void **state)
 static void a_limit_is_lowered_to_end_before_a_reservation(void **state)
 {
     const struct rs_reservation reservations[] = {
-        {{HALVES, 1}, 630 * SECOND_US, 900 * SECOND_US, 0}};
+        {{HALVES, 1}, 600 * SECOND_US, 900 * SECOND_US, 0}};
     struct rs_site site = prompt_site();
     const char *rule;
 
@@ -141,7 +141,7 @@ static void a_limit_is_lowered_to_end_before_a_reservation(void **state)
     for_each_rule(rule) {
         struct rs_core *core = create_under(rule, &site, 3);
         const char *lowered =
-            strcmp(rule, "slurm") ? " 3=0:ff for 630000000" : " 3=0:ff for 600000000";
+            strcmp(rule, "slurm") ? " 3=0:ff for 600000000" : " 3=0:ff for 540000000";
 
         rig_submit(core, 0, 1, NODES(1, 60 * MINUTE_US, .least_limit_us = MINUTE_US));
         rig_submit(core, 0, 3, NODES(1, 60 * MINUTE_US, .least_limit_us = MINUTE_US));
