@@ -19,7 +19,7 @@ static const struct column SERVICE_COLUMNS[] = {
     {"Goodput", "goodput_steady"},  {0},
 };
 static const struct column COMPLETION_COLUMNS[] = {
-    {"Completion, mean", "jct_mean_s"},
+    {"Completion", "jct_mean_s"},
     {"Median", "jct_p50_s"},
     {"p95", "jct_p95_s"},
     {"p99", "jct_p99_s"},
